@@ -15,6 +15,7 @@ from unittest import mock
 
 import boto3
 import pytest
+from botocore import xform_name
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
@@ -25,6 +26,7 @@ from ..sandbox import SandboxError, guard, readiness, sharing
 from ..sandbox.creations import CREATIONS
 from ..sandbox.errors import KeepLocalError
 from ..sandbox.names import Owner
+from ..sandbox.ownership import Ownership
 from .audit import Access, name_of
 from .renaming import Renaming, RenamingClient, send
 
@@ -83,7 +85,7 @@ class Rehearsal:
         greedy = any(params.get(name, 0) > MOST_OF_A_QUOTA for name in _QUOTAS)
         many = needs.calls > MOST_CALLS or needs.created.total() > MOST_RESOURCES
         _skip_if(greedy or many, _TOO_BUSY)
-        self._vet(service, operation, params)
+        self._vet(service, client.meta.region_name, operation, params)
         try:
             return send(client, method, params)
         except ClientError as error:
@@ -91,7 +93,7 @@ class Rehearsal:
             _skip_if(patience > 0, "expects a refusal that sandbox mode would wait out")
             raise
 
-    def _vet(self, service: str, operation: str, params: Json) -> None:
+    def _vet(self, service: str, region: str, operation: str, params: Json) -> None:
         settings = json.dumps(params, default=lambda _: "")
         others = set(_ACCOUNT.findall(settings)) - {self._renaming.account}
         _skip_if(bool(others), "needs a second account")
@@ -106,7 +108,8 @@ class Rehearsal:
             "sets a policy that could let strangers in, or shut its owner out",
         )
         try:
-            guard.check(self._owner, service, operation, params)
+            own = Ownership(self._owner, self._renaming.account, region, _read)
+            guard.check(own, service, operation, params)
             sharing.narrowed(self._owner, operation, params)
         except KeepLocalError:
             raise  # the audit gives its reason
@@ -144,6 +147,10 @@ def _is_busy(cloud: Cloud) -> bool:
 def _local_client(service: str, region: str) -> Any:
     once = Config(retries={"total_max_attempts": 1})
     return sessions.session_for(sessions.ADMINISTRATOR_KEY, region).client(service, config=once)
+
+
+def _read(service: str, region: str, operation: str, **params: Any) -> Json:
+    return send(_local_client(service, region), xform_name(operation), params)
 
 
 def _skip_if(condition: object, reason: str) -> None:

@@ -68,12 +68,3 @@ CREATIONS = {
         "state machine", "name", "tags", ("key", "value")
     ),
 }
-
-PARTS = {
-    "apigateway": {"CreateResource", "CreateDeployment", "CreateStage", "CreateModel"},
-    "apigatewayv2": {"CreateRoute", "CreateIntegration", "CreateDeployment", "CreateStage"},
-    "lambda": {"CreateAlias"},
-    "s3": {"CreateMultipartUpload"},
-    "iam": {"CreatePolicyVersion"},
-}
-"""What goes when the resource that it is part of goes."""

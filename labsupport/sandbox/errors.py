@@ -45,6 +45,10 @@ def is_denial(error: ClientError) -> bool:
     return code_of(error) in _DENIED
 
 
+def is_absence(error: ClientError) -> bool:
+    return any(s in code_of(error) for s in ("NotFound", "NoSuch", "NonExistent", "DoesNotExist"))
+
+
 @contextmanager
 def explained() -> Iterator[None]:
     """Other errors of AWS's pass through, since a lab may be about them."""

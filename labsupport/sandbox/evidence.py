@@ -11,10 +11,10 @@ from botocore.exceptions import ClientError
 from ..blueprint import Blueprint
 from ..blueprint.model import Queue
 from ..cloud.service import Json
+from .errors import is_absence
 from .kinds import Service, queue_url
 from .recorder import MARK
 from .sandbox import Sandbox
-from .sweep import is_absence
 
 MOST_DEAD_LETTERS = 200
 _HIDDEN_SECONDS = 600  # only if the kernel dies while it is looking

@@ -107,11 +107,11 @@ class Exchange:
             )
 
     def _remember(self, client: Any, operation: str, params: Json, response: Json) -> None:
-        at = answered_at(response)
+        at, service = answered_at(response), client.meta.service_model.service_name
         if operation in journal.TRAFFIC:
             copies = rewritten(params, str), rewritten(response, str)
             self.sendings.append(journal.Sending(at, client, operation, *copies))
-        elif not guard.only_reads(operation):
+        elif not guard.only_reads(service, operation):
             self._changed_at = at
-            if client.meta.service_model.service_name == "iam":
+            if service == "iam":
                 self._granted_at = at

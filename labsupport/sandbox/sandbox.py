@@ -16,6 +16,7 @@ from .account import Account
 from .errors import ASK_FOR_POLICY, KeepLocalError, SandboxError, explained, is_denial
 from .exchange import Exchange
 from .ledger import Ledger
+from .ownership import Ownership
 from .settings import Settings
 from .shared_role import SharedRole
 from .sweep import Sweep
@@ -111,8 +112,9 @@ class Sandbox:
         try:
             if service == "iam" and self.shared_role:
                 return self.shared_role.answer(operation, params)
-            guard.check(self.owner, service, operation, params)
-            return self.exchange.send(self._signed_in(client), service, operation, params)
+            signed_in = self._signed_in(client)
+            guard.check(self._ownership(signed_in.meta.region_name), service, operation, params)
+            return self.exchange.send(signed_in, service, operation, params)
         except ClientError as error:
             if operation == "PutFunctionConcurrency" and "Unreserved" in str(error):
                 raise KeepLocalError("this account has no concurrency to reserve") from None
@@ -120,6 +122,10 @@ class Sandbox:
             if is_denial(error):
                 raised.add_note(f"The sandbox account denied this call. {ASK_FOR_POLICY}")
             raise raised from None
+
+    def _ownership(self, region: str) -> Ownership:
+        read = self.connection.call
+        return Ownership(self.owner, self.account, region, read, lambda: self.ledger.items)
 
     def _signed_in(self, client: Any) -> Any:
         session = self.connection.session

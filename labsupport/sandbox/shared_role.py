@@ -34,7 +34,7 @@ class SharedRole:
             iam = cloud.client("iam")
             for name, given in [*self._changes, (operation, params)]:
                 answer: Json = getattr(iam, xform_name(name))(**given)
-        if not only_reads(operation):
+        if not only_reads("iam", operation):
             self._changes.append((operation, params))
         if operation == "CreateRole":
             self._imagined.add(answer["Role"]["Arn"])

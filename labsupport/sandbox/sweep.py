@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError
 
 from .account import Account, Patience, is_throttle
 from .creations import GLOBAL
-from .errors import ASK_FOR_POLICY, code_of, explained, is_denial
+from .errors import ASK_FOR_POLICY, code_of, explained, is_absence, is_denial
 from .kinds import BY_NAME, KINDS, Kind, Service, key_deletion_date, queue_url
 from .ledger import Item, Ledger
 from .names import Owner
@@ -35,10 +35,6 @@ class Survey:
     @property
     def in_order(self) -> list[Item]:
         return sorted(self.found, key=lambda i: (_ORDER.index(i.kind), i.region, i.name))
-
-
-def is_absence(error: ClientError) -> bool:
-    return any(s in code_of(error) for s in ("NotFound", "NoSuch", "NonExistent", "DoesNotExist"))
 
 
 class Sweep:

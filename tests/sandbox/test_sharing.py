@@ -39,10 +39,13 @@ def test_only_ones_own_is_seen_or_changed(sandbox):
     neighbours.move_in(CLASSMATE)
     sqs, theirs = boto3.client("sqs"), neighbours.settings_of(CLASSMATE)
     url = sqs.get_queue_url(QueueName=f"{CLASSMATE}payments")["QueueUrl"]
+    apis = boto3.client("apigateway")
+    [api] = [found["id"] for found in outsider("apigateway").get_rest_apis()["items"]]
     foreign = boto3.client("sqs", aws_access_key_id="other", aws_secret_access_key="other")
     for call, cause in [
         (lambda: sqs.create_queue(QueueName="payments"), "lacks your prefix"),
         (lambda: sqs.delete_queue(QueueUrl=url), "lacks your prefix"),
+        (lambda: apis.delete_rest_api(restApiId=api), "lacks your prefix"),
         (lambda: boto3.client("iam").create_user(UserName=sandbox.name("x")), "could not undo"),
         (lambda: foreign.create_queue(QueueName=sandbox.name("x")), "credentials other than"),
         (lambda: boto3.client("sns").publish(PhoneNumber="+12025550100", Message="x"), "money"),
