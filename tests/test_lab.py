@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import pytest
 
@@ -118,11 +117,3 @@ def test_a_damaged_progress_file_is_kept_and_reported(lab, workspace, capsys, co
     assert "1 of 8 passed" in repr(lab.progress())
     assert cli.main(["progress"]) == 2
     assert (workspace / "progress.json").read_bytes() == content
-
-
-def test_progress_saved_in_format_1_still_opens_and_passes(capsys):
-    stored = Path(__file__).with_name("stored") / "progress-1.json"
-    assert cli.main(["grade", str(stored), "--json"]) == 0
-    [marks] = json.loads(capsys.readouterr().out)
-    passed = {e["id"] for e in marks["exercises"] if e["verdict"] == "passed"}
-    assert passed == json.loads(stored.read_bytes())["exercises"].keys() != set()

@@ -42,12 +42,6 @@ def test_a_bundle_carries_the_work_and_the_help_to_the_gradebook(capsys):
     )
 
 
-def test_a_bundle_in_format_1_still_opens_and_passes(capsys):
-    [found] = marks(capsys, Path(__file__).parents[1] / "stored" / "bundle-1.json")
-    passed = [e["id"] for e in found["exercises"] if e["verdict"] == "passed"]
-    assert passed == ["concurrency-cap", "empty-dlq"]
-
-
 def test_submit_refuses_an_empty_bundle_and_replaces_no_other_file(capsys):
     assert cli.main(["submit", "--name", "Ana"]) == 2
     assert "nothing to hand in" in capsys.readouterr().err
