@@ -14,8 +14,8 @@ from statistics import median
 import nbformat
 
 from labsupport import course
-from labsupport.authoring.rehearsal import run_cell, solved
-from labsupport.authoring.source import LabSource
+from labsupport.course.source import LabSource
+from labsupport.dev.cells import run_cell, solved
 from labsupport.kernels import client_for
 
 FIRST_CALL = "import boto3; boto3.client('sqs').create_queue(QueueName='orders')"

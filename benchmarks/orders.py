@@ -13,13 +13,13 @@ from typing import Any
 
 import labsupport
 from labsupport import blueprint, course
-from labsupport.authoring.rehearsal import solved
 from labsupport.cloud import trace
-from labsupport.cloud.apigateway import Answered
-from labsupport.course.checkout import charges
-from labsupport.course.checkout_api import orders_url
-from labsupport.course.pipeline_drill import Phase, Shop
-from labsupport.course.pipeline_judge import require_good_phase
+from labsupport.cloud.services.apigateway import Answered
+from labsupport.course.lab07_order_pipeline.checkout_api import orders_url
+from labsupport.course.lab07_order_pipeline.pipeline_drill import Phase, Shop
+from labsupport.course.lab07_order_pipeline.pipeline_judge import require_good_phase
+from labsupport.course.shared.checkout import charges
+from labsupport.dev.cells import solved
 from labsupport.grading import Drill, Evidence, Exercise, MistakeError
 from labsupport.grading.submission import Architecture
 

@@ -5,19 +5,19 @@ from collections.abc import Iterator
 
 import labsupport
 from labsupport import blueprint
-from labsupport.cloud.apigateway import Answered
-from labsupport.cloud.kinesis import RecordStored
-from labsupport.course import telemetry
-from labsupport.course.ping_exercises import pings_url
-from labsupport.course.rider_phones import RUSH_HOUR
-from labsupport.staging import Site
+from labsupport.cloud.services.apigateway import Answered
+from labsupport.cloud.services.kinesis import RecordStored
+from labsupport.course.shared import telemetry
+from labsupport.course.shared.ping_api import pings_url
+from labsupport.course.shared.rider_phones import RUSH_HOUR
+from labsupport.staging import Builder
 
 
 def rush_hour(_: None, name: str, pings: int) -> Iterator[None]:
     """A workload for run.py. More pings make a longer peak: a higher one would get 429s."""
     repeats, rest = divmod(pings, sum(RUSH_HOUR))
     with labsupport.simulate() as cloud:
-        given = telemetry.connected(Site(cloud, {}), shards=4, honest=True)
+        given = telemetry.connected(Builder(cloud, {}), shards=4, honest=True)
         url = pings_url(blueprint.read_local(cloud))
         yield
         given.phones.rush_hour(url, [*RUSH_HOUR * repeats, rest])

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .cloud import Cloud, NotModelledError, RunawayError, simulate
-    from .lab import Lab
+    from .notebook.lab import Lab
 else:
 
     def __getattr__(name):
@@ -28,6 +28,7 @@ def start(lab_id: str, *, worked: bool = False, seed: int = 0) -> "Lab":
     A `worked` notebook saves no progress, and raises at any check that does not pass. The
     scenario `seed` picks the variants of a lab that has them.
     """
-    from . import course, lab  # here, so that simulate() alone loads no lesson
+    from . import course  # here, so that simulate() alone loads no lesson
+    from .notebook import lab
 
     return lab.Lab(course.lesson(lab_id), worked, seed)

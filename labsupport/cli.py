@@ -11,15 +11,16 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import course, places, report
+from . import course, places
+from .awscli import aws_cli
 from .classroom import ClassroomError
 from .classroom import commands as classroom_commands
-from .cloud.arns import DEFAULT_ACCOUNT
-from .conformance import ConformanceError
-from .conformance import commands as conformance_commands
-from .door import aws_cli
+from .cloud.runtime.arns import DEFAULT_ACCOUNT
+from .dev.conformance import ConformanceError
+from .dev.conformance import commands as conformance_commands
+from .dev.mutation import commands as mutation_commands
 from .grading import progress
-from .mutation import commands as mutation_commands
+from .notebook import report
 from .sandbox import SandboxError
 from .sandbox import commands as sandbox_commands
 from .sandbox import options as sandbox_options
@@ -152,7 +153,7 @@ def _hand_over(module: str, arguments: list[str], folder: Path, **variables: str
 
 
 def _open(options: argparse.Namespace) -> int:
-    from . import workspace
+    from .notebook import workspace
 
     folder, settings = places.workspace(), sandbox_options.settings_from(options)
     opt_in = sandbox_commands.opt_in(settings) if settings else {}
@@ -197,8 +198,8 @@ def _progress(options: argparse.Namespace) -> int:
 
 
 def _serve(options: argparse.Namespace) -> int:
-    from .door import serving
-    from .door.pace import FASTEST
+    from .server import serving
+    from .server.pace import FASTEST
 
     if not 0 <= options.port <= 65_535:
         raise UsageError(f"--port is from 1 to 65535, or 0 for a free one, not {options.port}.")
@@ -230,7 +231,7 @@ def _require_checkout(command: str) -> None:
 def _build(options: argparse.Namespace) -> int:
     from nbclient.exceptions import CellExecutionError
 
-    from .authoring import build
+    from .dev import build
 
     _require_checkout("build")
     lessons = _lessons(options.labs, course.LESSONS)

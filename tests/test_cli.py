@@ -2,8 +2,8 @@ import nbformat
 import pytest
 
 from labsupport import cli, course, places
-from labsupport import workspace as layout
-from labsupport.authoring import build
+from labsupport.dev import build
+from labsupport.notebook import workspace as layout
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,10 @@ import pytest
 
 import labsupport
 from labsupport import cli, course, places
-from labsupport.door import aws_cli
-from labsupport.door.server import Door
-from labsupport.door.terminal import MAGIC, TERMINAL
-from labsupport.lab import Lab
+from labsupport.awscli import aws_cli
+from labsupport.awscli.terminal import MAGIC, TERMINAL
+from labsupport.notebook.lab import Lab
+from labsupport.server.server import Server
 from tests.classroom.work import KEYS, bundle
 
 PAGES = [places.COURSE / "README.md", *sorted((places.COURSE / "docs").glob("*.md"))]
@@ -32,7 +32,7 @@ class RunBy:
 
 HERE = "here"
 INSTALLS, WORKFLOW = ".ci/installs.py", ".github/workflows/test.yml"
-LOCAL_DOOR = f"http://127.0.0.1:{cli.DEFAULT_PORT}"
+LOCAL_SERVER = f"http://127.0.0.1:{cli.DEFAULT_PORT}"
 
 # A new command takes one line. The course's own go by "eventlab NAME", or by
 # "eventlab NAME --sandbox", which is never run here. Any other goes by how it begins.
@@ -45,13 +45,15 @@ COVERAGE = {
     "eventlab reset": HERE,
     "eventlab submit": HERE,
     "export AWS_": HERE,
-    f"aws --endpoint-url {LOCAL_DOOR} ": HERE,
+    f"aws --endpoint-url {LOCAL_SERVER} ": HERE,
     "eventlab build": RunBy("tests/test_cli.py", '["build", "--check"]'),
-    "eventlab conformance": RunBy("tests/conformance/test_command.py", '"conformance", "-k"'),
-    "eventlab conformance --sandbox": RunBy("tests/conformance/test_command.py", "served.FLAGS"),
+    "eventlab conformance": RunBy("tests/dev/conformance/test_command.py", '"conformance", "-k"'),
+    "eventlab conformance --sandbox": RunBy(
+        "tests/dev/conformance/test_command.py", "served.FLAGS"
+    ),
     "eventlab install-cli": RunBy(INSTALLS, '"install-cli"'),
-    "eventlab mutate": RunBy("tests/test_mutation.py", '["mutate", '),
-    "eventlab serve": RunBy("tests/door/test_serve.py", '"serve", "--port"'),
+    "eventlab mutate": RunBy("tests/dev/test_mutation.py", '["mutate", '),
+    "eventlab serve": RunBy("tests/server/test_serve.py", '"serve", "--port"'),
     "eventlab start": RunBy(INSTALLS, '"--no-browser"'),
     "eventlab start --sandbox": RunBy("tests/sandbox/test_opting_in.py", '["start", "--sandbox"'),
     "eventlab doctor --sandbox": RunBy("tests/sandbox/test_opting_in.py", '"doctor"'),
@@ -142,12 +144,12 @@ def files_that_the_docs_name(workspace):
 
 
 def run_aws(words, exported):
-    """On a door of the test's own, and with none of the user's AWS settings."""
+    """On a server of the test's own, and with none of the user's AWS settings."""
     variables = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
     variables |= {"AWS_CONFIG_FILE": os.devnull, "AWS_SHARED_CREDENTIALS_FILE": os.devnull}
     variables |= {"AWS_EC2_METADATA_DISABLED": "true", "no_proxy": "127.0.0.1"} | exported
-    with labsupport.simulate(), Door() as door:
-        arguments = [word.replace(LOCAL_DOOR, door.url) for word in words[1:]]
+    with labsupport.simulate(), Server() as server:
+        arguments = [word.replace(LOCAL_SERVER, server.url) for word in words[1:]]
         command = [*aws_cli.command_for(aws_cli.find()), *arguments]
         subprocess.run(command, env=variables, check=True, timeout=100)
 

@@ -77,8 +77,8 @@ jobs:
       - name: Pin the newest releases
         run: |
           python -m pip install uv
-          rm requirements.txt labsupport/door/awscli.txt
+          rm requirements.txt labsupport/awscli/awscli.txt
           uv pip compile pyproject.toml --extra test --universal --python-version 3.11 --no-annotate --no-header -o requirements.txt
-          echo 'awscli>=1.46,<2' | uv pip compile - --universal --python-version 3.11 --no-annotate --no-header -o labsupport/door/awscli.txt
+          echo 'awscli>=1.46,<2' | uv pip compile - --universal --python-version 3.11 --no-annotate --no-header -o labsupport/awscli/awscli.txt
           git diff
       - run: python eventlab.py test -q

@@ -10,12 +10,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..cloud import Cloud, NotModelledError
-from ..cloud.apigateway.integrations import LONGEST_MILLIS
-from ..cloud.apigateway.lambda_proxy import function_in
-from ..cloud.apigateway.model import HTTP_METHODS, with_variables
-from ..cloud.apigateway.openapi import ANY_METHOD, DEFAULT_RESPONSE, INTEGRATION
-from ..cloud.apigateway.parameters import DECLARED_SOURCES
-from ..cloud.service import Json, present
+from ..cloud.runtime.service import Json, present
+from ..cloud.services.apigateway.integrations import LONGEST_MILLIS
+from ..cloud.services.apigateway.lambda_proxy import function_in
+from ..cloud.services.apigateway.model import HTTP_METHODS, with_variables
+from ..cloud.services.apigateway.openapi import ANY_METHOD, DEFAULT_RESPONSE, INTEGRATION
+from ..cloud.services.apigateway.parameters import DECLARED_SOURCES
 
 
 @dataclass(frozen=True)

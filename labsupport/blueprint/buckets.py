@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..cloud.s3.configuration import Configuration, Rule
+from ..cloud.services.s3.configuration import Configuration, Rule
 
 _UNNAMED_LOCATIONS = {None: "us-east-1", "": "us-east-1", "EU": "eu-west-1"}  # GetBucketLocation
 

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ..cloud import Cloud, accounts
-from ..cloud.arns import name_of, parse
+from ..cloud import Cloud
+from ..cloud.iam import accounts
+from ..cloud.runtime.arns import name_of, parse
 
 if TYPE_CHECKING:
     from .model import Blueprint

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..cloud import Cloud
-from ..cloud.apigateway.http_apis.model import DEFAULT, DEFAULT_PATH
-from ..cloud.apigateway.http_apis.subtypes import LONGEST_MILLIS
-from ..cloud.apigateway.openapi import ANY_METHOD, INTEGRATION
-from ..cloud.service import Json, present
+from ..cloud.runtime.service import Json, present
+from ..cloud.services.apigateway.http_apis.model import DEFAULT, DEFAULT_PATH
+from ..cloud.services.apigateway.http_apis.subtypes import LONGEST_MILLIS
+from ..cloud.services.apigateway.openapi import ANY_METHOD, INTEGRATION
 
 _THROTTLING = ("ThrottlingRateLimit", "ThrottlingBurstLimit")
 

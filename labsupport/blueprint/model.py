@@ -7,7 +7,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..cloud.arns import DEFAULT_REGION, name_of, parse
+from ..cloud.runtime.arns import DEFAULT_REGION, name_of, parse
 from .apis import RestApi
 from .buckets import Bucket
 from .events import Archive, Bus, Rule, StateMachine

@@ -9,8 +9,9 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from ..cloud import Cloud, accounts
-from ..cloud.arns import name_of, parse
+from ..cloud import Cloud
+from ..cloud.iam import accounts
+from ..cloud.runtime.arns import name_of, parse
 from .apis import read_apis
 from .buckets import read_buckets
 from .events import read_events, roles_for_events

@@ -4,10 +4,11 @@ import base64
 import json
 from typing import Any
 
-from ..cloud import Cloud, accounts
-from ..cloud.arns import parse
-from ..cloud.service import present
-from ..cloud.sns.confirmation import token_for
+from ..cloud import Cloud
+from ..cloud.iam import accounts
+from ..cloud.runtime.arns import parse
+from ..cloud.runtime.service import present
+from ..cloud.services.sns.confirmation import token_for
 from .apis import restore_apis
 from .buckets import restore_bucket
 from .events import restore_events

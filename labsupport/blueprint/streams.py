@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..cloud import Cloud, accounts
-from ..cloud.arns import name_of, parse
-from ..cloud.firehose.destination import Destination
-from ..cloud.kinesis.stream import DEFAULT_RECORD_KIB, SHORTEST_RETENTION_HOURS
-from ..cloud.service import Json, present
+from ..cloud import Cloud
+from ..cloud.iam import accounts
+from ..cloud.runtime.arns import name_of, parse
+from ..cloud.runtime.service import Json, present
+from ..cloud.services.firehose.destination import Destination
+from ..cloud.services.kinesis.stream import DEFAULT_RECORD_KIB, SHORTEST_RETENTION_HOURS
 
 
 @dataclass(frozen=True)

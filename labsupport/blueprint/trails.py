@@ -7,8 +7,9 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from ..cloud import Cloud, accounts
-from ..cloud.arns import parse
+from ..cloud import Cloud
+from ..cloud.iam import accounts
+from ..cloud.runtime.arns import parse
 from .events import Json, Regional
 
 _SETTINGS = ("S3BucketName", "S3KeyPrefix", "IncludeGlobalServiceEvents", "IsMultiRegionTrail")

@@ -7,32 +7,33 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from typing import Any, Self
 
-from . import active, boto_seam, http_seam, moto_backend, sessions, stdlib_patches
-from .access import Access
-from .ambient import Ambient
-from .apigateway import ApiGateway
-from .arns import DEFAULT_ACCOUNT, DEFAULT_REGION
-from .clock import Clock, to_datetime
-from .cloudtrail import CloudTrail
-from .cloudwatch import CloudWatch
-from .ec2 import Ec2
-from .engine import Engine
-from .eventbridge import EventBridge
-from .faults import Faults
-from .firehose import Firehose
-from .gateway import Gateway
-from .ids import Ids
-from .interference import Interference
-from .kinesis import Kinesis
-from .lambda_ import Lambda
-from .limits import Limits
-from .logs import Logs
-from .s3 import S3
-from .sns import Sns
-from .sns.inbox import Mail
-from .sqs import Sqs
-from .stepfunctions import StepFunctions
-from .trace import Event
+from .iam.access import Access
+from .patches import boto, http_clients, sessions, stdlib
+from .patches.ambient import Ambient
+from .runtime import active, moto_backend
+from .runtime.arns import DEFAULT_ACCOUNT, DEFAULT_REGION
+from .runtime.clock import Clock, to_datetime
+from .runtime.engine import Engine
+from .runtime.faults import Faults
+from .runtime.gateway import Gateway
+from .runtime.ids import Ids
+from .runtime.interference import Interference
+from .runtime.limits import Limits
+from .runtime.trace import Event
+from .services.apigateway import ApiGateway
+from .services.cloudtrail import CloudTrail
+from .services.cloudwatch import CloudWatch
+from .services.ec2 import Ec2
+from .services.eventbridge import EventBridge
+from .services.firehose import Firehose
+from .services.kinesis import Kinesis
+from .services.lambda_ import Lambda
+from .services.logs import Logs
+from .services.s3 import S3
+from .services.sns import Sns
+from .services.sns.inbox import Mail
+from .services.sqs import Sqs
+from .services.stepfunctions import StepFunctions
 
 LONGEST_WAIT = timedelta(days=3650)
 
@@ -100,10 +101,10 @@ class Cloud:
                 "Use that one, or leave its `with` block first."
             )
         moto_backend.reset(self.seed)
-        boto_seam.install()
-        http_seam.install()
+        boto.install()
+        http_clients.install()
         sessions.become_administrator(self._undo)
-        stdlib_patches.install(self._undo)
+        stdlib.install(self._undo)
         self.engine = Engine(self.limits.begin_job, self.ambient.take_back)
         self._undo.callback(self.engine.close)
         active.cloud = self

@@ -1,4 +1,4 @@
-"""The lessons. A lab is one module here and one source file in solutions/source/."""
+"""The lessons. A lab is one folder here and one source file in solutions/source/."""
 
 import importlib
 import pkgutil
@@ -10,7 +10,7 @@ from ..wording import near_matches
 from .lesson import Lesson
 
 INDEX_NOTEBOOK = "index.ipynb"
-_MODULES = [module.name for module in pkgutil.iter_modules(__path__)]
+_FOLDERS = [m.name for m in pkgutil.iter_modules(__path__) if m.name.startswith("lab")]
 LESSONS: tuple[Lesson, ...]
 """Loaded on first use, since a notebook needs only its own."""
 
@@ -27,13 +27,14 @@ def __getattr__(name: str) -> tuple[Lesson, ...]:
     return _every_lesson()
 
 
-def _lesson_in(module: str) -> Lesson | None:
-    return getattr(importlib.import_module(f".{module}", __name__), "LESSON", None)
+def _lesson_in(folder: str) -> Lesson:
+    found: Lesson = importlib.import_module(f".{folder}", __name__).LESSON
+    return found
 
 
 @cache
 def _every_lesson() -> tuple[Lesson, ...]:
-    return tuple(sorted(filter(None, map(_lesson_in, _MODULES)), key=lambda known: known.id))
+    return tuple(sorted(map(_lesson_in, _FOLDERS), key=lambda known: known.id))
 
 
 def offered() -> list[Lesson]:
@@ -44,8 +45,8 @@ def offered() -> list[Lesson]:
 def lesson(lab_id: str) -> Lesson:
     """By its id, its number or its notebook's name."""
     asked = str(lab_id).strip().lower().removesuffix(".ipynb")
-    module = asked[3:].replace("-", "_")
-    if module in _MODULES and (named := _lesson_in(module)) and named.id == asked:
+    folder = "lab" + asked.replace("-", "_")
+    if folder in _FOLDERS and (named := _lesson_in(folder)).id == asked:
         return named
     for known in _every_lesson():
         if asked == known.id or (asked.isdecimal() and asked.zfill(2) == known.id[:2]):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from ..grading import Exercise, Question
 from ..grading.progress import Progress
-from ..staging import Given, Site
+from ..staging import Builder, Given
 
 EVERY_SCENE = "*"
 NEEDS_ONE_BATCH = "it needs its messages in one batch, and AWS may split them"
@@ -19,7 +19,7 @@ class Lesson:
     minutes: int
     exercises: tuple[Exercise, ...]
     questions: tuple[Question, ...]
-    scenes: Mapping[str, Callable[[Site], Given]]
+    scenes: Mapping[str, Callable[[Builder], Given]]
     """Starting points for the parts that are not graded."""
     stays_local: Mapping[str, str] = field(default_factory=dict)
     """Why a scene is not staged in a sandbox account, by its name or for EVERY_SCENE."""

@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 from .. import blueprint
 from ..blueprint import Blueprint
 from ..cloud import Cloud, RunawayError, simulate
-from ..cloud.arns import name_of, parse
-from ..cloud.journeys import Journey, journeys, label_of
-from ..cloud.sns.inbox import Mail
+from ..cloud.runtime.arns import name_of, parse
+from ..cloud.runtime.journeys import Journey, journeys, label_of
+from ..cloud.services.sns.inbox import Mail
 from ..cloud.trace import DeadLettered, Done, Dropped, Event, Expired, Finished, HandedOn, Sent
-from ..packing import Source
-from ..staging import Queue, Site
+from ..staging import Builder
+from ..staging.packing import Source
 from . import worker
 from .exercise import Exercise
 from .submission import Action, Architecture
@@ -34,7 +34,7 @@ def call_action(event, context):
 E = TypeVar("E", bound=Event)
 
 
-class Drill(Site):
+class Drill(Builder):
     def __init__(self, cloud: Cloud, exercise: Exercise, submission: Architecture | Action) -> None:
         super().__init__(cloud, exercise.helpers, submission.scenario_seed)
         self.blueprint = submission.blueprint
@@ -46,12 +46,6 @@ class Drill(Site):
             self.allow(
                 self.function(ACTION_FUNCTION, wrapped, ACTION_TIMEOUT_SECONDS).role_name, ["*"]
             )
-
-    def depth(self, queue: Queue) -> int:
-        """How many messages it holds: visible, in flight or delayed."""
-        names = [f"ApproximateNumberOfMessages{state}" for state in ("", "NotVisible", "Delayed")]
-        found = self.sqs.get_queue_attributes(QueueUrl=queue.url, AttributeNames=names)
-        return sum(map(int, found["Attributes"].values()))
 
     def say(self, what: str) -> None:
         """Tell whoever waits for the verdict what a long drill is doing."""

@@ -6,8 +6,8 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from ..cloud.trace import Event
-from ..plots.blame import Hop
-from ..staging import Given, Site
+from ..plots.diagrams.blame import Hop
+from ..staging import Builder, Given
 
 if TYPE_CHECKING:
     from .drill import Drill, Evidence
@@ -59,7 +59,7 @@ class Exercise(ABC):
     """Whether its blueprint also lists every role and log group."""
 
     @abstractmethod
-    def stage(self, site: Site) -> Given:
+    def stage(self, builder: Builder) -> Given:
         """Build the starting point, in an empty cloud."""
 
     @abstractmethod

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from functools import partial
 
 from ..cloud import trace
-from ..cloud.arns import name_of
-from ..plots.blame import Hop
+from ..cloud.runtime.arns import name_of
+from ..plots.diagrams.blame import Hop
 from ..wording import duration, listing
 from . import drill, obstacles
 from .drill import ACTION_FUNCTION, Evidence

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 
 from ..blueprint.model import Function
-from ..cloud import policies, trace
-from ..cloud.access import aws_service
-from ..cloud.arns import name_of, unqualified
-from ..plots.blame import Hop
+from ..cloud import trace
+from ..cloud.iam import policies
+from ..cloud.iam.access import aws_service
+from ..cloud.runtime.arns import name_of, unqualified
+from ..plots.diagrams.blame import Hop
 from ..staging import OUTSIDE_TAG
 from .drill import Evidence
 from .exercise import MistakeError

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from ..blueprint import Blueprint
-from ..plots.graph import Graph
+from ..plots.diagrams.graph import Graph
 from ..wording import near_matches
 from .exercise import Exercise
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from ..blueprint import Blueprint
 from ..cloud import trace
-from ..cloud.arns import parse, unqualified
+from ..cloud.runtime.arns import parse, unqualified
 from ..display import Text
 from ..plots import Picture
-from ..plots.blame import blamed_boxes, blaming
-from ..plots.diagram import picture_of
-from ..plots.graph import Edge, Graph, Node, graph_of
+from ..plots.diagrams.blame import blamed_boxes, blaming
+from ..plots.diagrams.diagram import picture_of
+from ..plots.diagrams.graph import Edge, Graph, Node, graph_of
 from ..staging import OUTSIDE_TAG
 from ..wording import count, listing, near_matches
 from .requirement import Requirement

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..blueprint import Blueprint
-from ..packing import Source
+from ..staging.packing import Source
 
 
 @dataclass(frozen=True)

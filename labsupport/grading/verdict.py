@@ -7,7 +7,7 @@ from typing import Literal
 
 from .. import plots
 from ..cloud.trace import Event
-from ..plots.blame import Hop
+from ..plots.diagrams.blame import Hop
 
 Status = Literal["passed", "failed", "not_attempted", "error"]
 

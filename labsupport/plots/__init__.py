@@ -1,16 +1,16 @@
 """A trace or a blueprint goes in, and a figure with a text form comes out."""
 
-from .answers import why_answered
-from .depth import depth
-from .diagram import diagram
-from .invocations import invocations
-from .journey import journey
-from .picture import Picture
-from .responses import responses
-from .shards import shards
-from .steps import steps
-from .story import Story, why
-from .timeline import timeline, timelines
+from .charts.depth import depth
+from .charts.invocations import invocations
+from .charts.journey import journey
+from .charts.responses import responses
+from .charts.shards import shards
+from .charts.steps import steps
+from .diagrams.diagram import diagram
+from .drawing.picture import Picture
+from .retries.timeline import timeline, timelines
+from .stories.answers import why_answered
+from .stories.story import Story, why
 
 __all__ = [
     "Picture",

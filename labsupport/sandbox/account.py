@@ -12,7 +12,7 @@ from botocore import xform_name
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
-from ..cloud.service import Json
+from ..cloud.runtime.service import Json
 from ..display import status_line
 from ..wording import duration
 from .errors import SandboxError, code_of, explained

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import jmespath
 
-from ..cloud.service import Json
+from ..cloud.runtime.service import Json
 
 _DEFAULT_BUS = re.compile(r"(arn:.*:event-bus/)?default")
 _PARTIQL_WRITE = re.compile(r'\s*(?:INSERT\s+INTO|UPDATE|DELETE\s+FROM)\s+"([\w.-]+)"\s', re.I)

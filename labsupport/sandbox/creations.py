@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..cloud.service import Json
+from ..cloud.runtime.service import Json
 
 GLOBAL = "global"
 """The ledger's Region for IAM, and for buckets, which are listed together."""

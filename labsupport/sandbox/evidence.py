@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError
 
 from ..blueprint import Blueprint
 from ..blueprint.model import Queue
-from ..cloud.service import Json
+from ..cloud.runtime.service import Json
 from .errors import is_absence
 from .kinds import Service, queue_url
 from .recorder import MARK

@@ -7,8 +7,8 @@ from typing import Any
 import jmespath
 from botocore.exceptions import ClientError
 
-from ..cloud.service import Json
-from . import guard, journal, readiness, seam, sharing
+from ..cloud.runtime.service import Json
+from . import guard, journal, patch, readiness, sharing
 from .account import Account, Patience, answered_at
 from .creations import BILLED_WHILE_IT_EXISTS, CREATIONS, GLOBAL, Creation
 from .errors import explained
@@ -82,7 +82,7 @@ class Exchange:
         while True:
             try:
                 with explained():
-                    return seam.send(client, operation, dict(params))
+                    return patch.send(client, operation, dict(params))
             except ClientError as error:
                 if grants_are_new is None:
                     grants_are_new = self._granted_just_before(answered_at(error.response))

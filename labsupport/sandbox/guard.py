@@ -6,7 +6,7 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from ..cloud.service import Json
+from ..cloud.runtime.service import Json
 from .changes import CHANGES
 from .errors import KeepLocalError, SandboxError, is_absence, is_denial
 from .journal import TRAFFIC

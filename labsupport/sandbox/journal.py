@@ -9,7 +9,7 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from ..cloud import Cloud
-from ..cloud.service import Json
+from ..cloud.runtime.service import Json
 from .names import rewritten
 
 TRAFFIC = {

@@ -8,8 +8,8 @@ from typing import Any
 import jmespath
 from botocore.exceptions import ClientError
 
-from ..cloud.arns import Arn, name_of, parse
-from ..cloud.service import Json
+from ..cloud.runtime.arns import Arn, name_of, parse
+from ..cloud.runtime.service import Json
 from .account import Account
 from .creations import GLOBAL
 from .errors import code_of

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..cloud.arns import DEFAULT_ACCOUNT, DEFAULT_REGION
-from ..door.addresses import API
+from ..cloud.runtime.arns import DEFAULT_ACCOUNT, DEFAULT_REGION
+from ..server.addresses import API
 
 STEM = "evlab"
 CLASS_TAG, OWNER_TAG = "eventlab:class", "eventlab:owner"

@@ -13,8 +13,8 @@ from itertools import count
 
 from ..blueprint import Blueprint
 from ..cloud import trace
-from ..cloud.clock import START_EPOCH
-from ..cloud.service import Json
+from ..cloud.runtime.clock import START_EPOCH
+from ..cloud.runtime.service import Json
 from .evidence import Run
 from .journal import Sending
 

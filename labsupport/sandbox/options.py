@@ -3,7 +3,7 @@
 import argparse
 import re
 
-from ..cloud.arns import DEFAULT_REGION
+from ..cloud.runtime.arns import DEFAULT_REGION
 from .errors import SandboxError
 from .settings import DEFAULT_CLASS, Settings
 

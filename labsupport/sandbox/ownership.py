@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from botocore.exceptions import ClientError
 
-from ..cloud.service import Json
+from ..cloud.runtime.service import Json
 from .errors import is_absence
 from .ledger import Item
 from .names import Owner

@@ -8,7 +8,7 @@ from typing import Literal
 
 from botocore.exceptions import ClientError
 
-from ..cloud.arns import parse
+from ..cloud.runtime.arns import parse
 from ..wording import count, duration, listing
 from .account import Account
 from .creations import GLOBAL

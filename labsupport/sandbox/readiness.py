@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import jmespath
 from botocore.exceptions import ClientError
 
-from ..cloud.service import Json
+from ..cloud.runtime.service import Json
 from .account import THROTTLED_SECONDS, Account, is_throttle
 from .errors import code_of
 

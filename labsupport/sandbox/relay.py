@@ -7,15 +7,15 @@ from botocore import xform_name
 from botocore.exceptions import ClientError
 from werkzeug.wrappers import Request, Response
 
-from ..cloud.errors import AwsError
-from ..door import guard
-from ..door.calls import WireCall
-from ..door.server import Door
+from ..cloud.runtime.errors import AwsError
+from ..server import guard
+from ..server.calls import WireCall
+from ..server.server import Server
 from .errors import SandboxError
 from .sandbox import Sandbox
 
 
-class Relay(Door):
+class Relay(Server):
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self.key = secrets.token_hex(16)
@@ -35,4 +35,4 @@ class Relay(Door):
             answer = error.response
         except SandboxError as error:
             raise AwsError("Sandbox", str(error)) from None
-        return call.encode(answer, door_url=None)
+        return call.encode(answer, server_url=None)

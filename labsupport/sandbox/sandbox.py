@@ -7,11 +7,12 @@ from typing import Any, Self
 import boto3
 from botocore.exceptions import ClientError
 
-from ..cloud import active, sessions
-from ..cloud.arns import DEFAULT_REGION, name_of
-from ..cloud.service import Json
+from ..cloud.patches import sessions
+from ..cloud.runtime import active
+from ..cloud.runtime.arns import DEFAULT_REGION, name_of
+from ..cloud.runtime.service import Json
 from ..wording import listing
-from . import guard, names, seam
+from . import guard, names, patch
 from .account import Account
 from .errors import ASK_FOR_POLICY, KeepLocalError, SandboxError, explained, is_denial
 from .exchange import Exchange
@@ -41,11 +42,11 @@ class Sandbox:
             raise SandboxError("A local cloud is running in this process. Close it first.")
         sandbox = cls(Account(settings), Ledger.open(settings))
         boto3.DEFAULT_SESSION = sandbox.connection.session
-        seam.route_through(sandbox.call)
+        patch.route_through(sandbox.call)
         return sandbox
 
     def close(self) -> None:
-        seam.route_through(None)
+        patch.route_through(None)
         boto3.DEFAULT_SESSION = self._session_before
 
     def client(self, service: str, region: str | None = None) -> Any:
@@ -93,14 +94,14 @@ class Sandbox:
         return self._call_local_cloud(client, operation, params)
 
     def _call_local_cloud(self, client: Any, operation: str, params: Json) -> Json:
-        if seam.is_local(client):
-            by_learner = seam.credentials_of(client).access_key == sessions.ADMINISTRATOR_KEY
-            return seam.send(client, operation, self._plainly(params) if by_learner else params)
+        if patch.is_local(client):
+            by_learner = patch.credentials_of(client).access_key == sessions.ADMINISTRATOR_KEY
+            return patch.send(client, operation, self._plainly(params) if by_learner else params)
         region = self.plain(client.meta.region_name)
         session = sessions.session_for(sessions.ADMINISTRATOR_KEY, DEFAULT_REGION)
         try:
-            twin = seam.counterpart(client, session, region)
-            return seam.send(twin, operation, self._plainly(params))
+            twin = patch.counterpart(client, session, region)
+            return patch.send(twin, operation, self._plainly(params))
         except ClientError as error:
             raise _as_raised_by(client, error) from None
 
@@ -129,11 +130,11 @@ class Sandbox:
 
     def _signed_in(self, client: Any) -> Any:
         session = self.connection.session
-        if seam.is_local(client):
+        if patch.is_local(client):
             region = client.meta.region_name.replace(DEFAULT_REGION, self.region)
-            return seam.counterpart(client, session, region)
+            return patch.counterpart(client, session, region)
         with explained():
-            theirs, ours = seam.credentials_of(client), session.get_credentials()
+            theirs, ours = patch.credentials_of(client), session.get_credentials()
             if theirs is None or theirs.access_key != ours.access_key:
                 raise SandboxError(
                     "This client has credentials other than the sandbox's, so its call was not "

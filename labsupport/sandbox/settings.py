@@ -5,7 +5,7 @@ import os
 import re
 from dataclasses import asdict, dataclass
 
-from ..cloud.arns import DEFAULT_REGION
+from ..cloud.runtime.arns import DEFAULT_REGION
 from ..switches import SANDBOX_VARIABLE
 from .errors import SandboxError
 

@@ -9,8 +9,8 @@ from typing import Any
 from botocore import xform_name
 
 from ..cloud import simulate
-from ..cloud.arns import name_of
-from ..cloud.service import Json
+from ..cloud.runtime.arns import name_of
+from ..cloud.runtime.service import Json
 from .guard import only_reads
 from .names import rewritten
 

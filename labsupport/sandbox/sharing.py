@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any
 
-from ..cloud.service import Json
+from ..cloud.runtime.service import Json
 from .errors import KeepLocalError
 from .ledger import Item, Ledger
 from .names import Owner

@@ -38,7 +38,8 @@ def without_the_course(error: Exception, arguments: list[str]) -> int:
 
 
 def _reset(options: argparse.Namespace) -> int:
-    from .. import course, workspace
+    from .. import course
+    from ..notebook import workspace
 
     lessons = {lesson.id: lesson for lesson in map(course.lesson, options.labs)}
     for lesson in lessons.values():

@@ -13,8 +13,8 @@ from .finding import Finding
 
 _PACKAGE_DATA = (
     "classroom/class_report.html",
-    "door/awscli.ini",
-    "door/awscli.txt",
+    "awscli/awscli.ini",
+    "awscli/awscli.txt",
     "jupyterlab_settings/overrides.json",
     "sandbox/policy.json",
 )

@@ -1,7 +1,7 @@
 """The course in real JupyterLab. It is one test, since the start is most of its cost."""
 
 from labsupport import course
-from labsupport.course.self_check.draw import sittings
+from labsupport.course.lab15_self_check.draw import sittings
 from labsupport.grading import progress
 from tests.browser.jupyterlab import expect
 

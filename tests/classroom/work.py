@@ -7,8 +7,8 @@ import nbformat
 from nbformat import v4
 
 from labsupport import blueprint, course
-from labsupport.authoring.rehearsal import solved
-from labsupport.authoring.source import worked
+from labsupport.course.source import worked
+from labsupport.dev.cells import solved
 from labsupport.grading import progress
 from labsupport.grading.submission import Answer, Architecture
 from tests.course.attempts import source_of

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import labsupport
 from labsupport.cloud import trace
-from labsupport.cloud.journeys import journeys
+from labsupport.cloud.runtime.journeys import journeys
 from tests.account import Account
 from tests.messaging import admit, depths, filtering, subscribe, topic
 

@@ -8,7 +8,7 @@ import requests
 
 import labsupport
 from labsupport.cloud import NotModelledError, trace
-from labsupport.cloud.apigateway import Answered
+from labsupport.cloud.services.apigateway import Answered
 from tests.account import Account
 from tests.rest_apis import ECHO, SLEEPS, RestApi, offline, says  # noqa: F401
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from labsupport.cloud import trace
-from labsupport.cloud.sns.delivery import RETRY_DELAYS
+from labsupport.cloud.services.sns.delivery import RETRY_DELAYS
 from tests.messaging import admit, bodies, subscribe, topic
 
 SENDS = """

@@ -7,8 +7,9 @@ import pytest
 from botocore import xform_name
 
 import labsupport
-from labsupport.cloud import engine, limits, trace
-from labsupport.cloud.errors import NotModelledError, RunawayError
+from labsupport.cloud import trace
+from labsupport.cloud.runtime import engine, limits
+from labsupport.cloud.runtime.errors import NotModelledError, RunawayError
 from tests.account import Account
 from tests.functions import failure, fire, result, watched
 from tests.messaging import DAY, HOUR

@@ -13,7 +13,8 @@ from datetime import UTC, datetime
 import pytest
 
 import labsupport
-from labsupport.cloud import engine, trace
+from labsupport.cloud import trace
+from labsupport.cloud.runtime import engine
 from tests.account import Account
 from tests.functions import PARTIAL, failure, fire, invoke, result, send_all, watched
 from tests.messaging import MINUTE, bodies, send_in_groups

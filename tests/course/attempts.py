@@ -6,8 +6,8 @@ from functools import cache
 import pytest
 
 from labsupport import course
-from labsupport.authoring.rehearsal import run_cell
-from labsupport.authoring.source import LabSource, starter, worked
+from labsupport.course.source import LabSource, starter, worked
+from labsupport.dev.cells import run_cell
 
 NEXT_CELL = "\n# %%\n"
 EXERCISES = {exercise.id: lesson for lesson in course.LESSONS for exercise in lesson.exercises}

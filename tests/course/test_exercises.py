@@ -10,8 +10,8 @@ from tests.course.attempts import EXERCISES, attempt, solution, untouched
 
 CASES = [
     cases
-    for file in sorted(Path(__file__).parent.glob("cases_*.py"))
-    for cases in importlib.import_module(f"tests.course.{file.stem}").CASES
+    for file in sorted(Path(__file__).parent.glob("*/cases.py"))
+    for cases in importlib.import_module(f"tests.course.{file.parent.name}.cases").CASES
 ]
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from labsupport.authoring.source import worked
+from labsupport.course.source import worked
 from tests.course.attempts import EXERCISES, source_of
 from tests.kernel.notebooks import last_value
 

@@ -4,10 +4,10 @@ import json
 import pytest
 
 from labsupport import blueprint, plots
-from labsupport.plots import style
-from labsupport.plots.blame import Hop, blamed_boxes, blaming
-from labsupport.plots.diagram import picture_of
-from labsupport.plots.graph import Edge, Graph, Node, graph_of
+from labsupport.plots.diagrams.blame import Hop, blamed_boxes, blaming
+from labsupport.plots.diagrams.diagram import picture_of
+from labsupport.plots.diagrams.graph import Edge, Graph, Node, graph_of
+from labsupport.plots.drawing import style
 from tests.plots.geometry import faults, written
 
 IDLE = "def handler(event, context): pass"

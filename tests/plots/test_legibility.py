@@ -6,7 +6,7 @@ import requests
 
 import labsupport
 from labsupport import blueprint, plots
-from labsupport.plots import lettering, style
+from labsupport.plots.drawing import lettering, style
 from tests.account import Account
 from tests.messaging import admit, subscribe, topic
 from tests.plots.geometry import faults

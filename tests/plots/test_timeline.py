@@ -1,9 +1,9 @@
 import pytest
 
 from labsupport import plots
-from labsupport.plots import folding, symbols
-from labsupport.plots.depth import levels
-from labsupport.plots.rows import rows_of
+from labsupport.plots.charts.depth import levels
+from labsupport.plots.retries import folding, symbols
+from labsupport.plots.retries.rows import rows_of
 
 FAILS_ON_BAD = """
 def handler(event, context):

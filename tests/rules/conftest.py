@@ -1,6 +1,6 @@
 import pytest
 
-from labsupport.conformance.audit import TARGET
+from labsupport.dev.conformance.audit import TARGET
 from tests.account import Account
 
 

@@ -5,7 +5,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from labsupport.cloud import NotModelledError, accounts
+from labsupport.cloud import NotModelledError
+from labsupport.cloud.iam import accounts
 from tests.account import policy
 from tests.messaging import (
     DAY,

@@ -11,10 +11,10 @@ import labsupport
 from labsupport import blueprint, plots
 from labsupport.cloud import NotModelledError
 from tests.account import Account, policy
+from tests.blueprint.test_blueprint import build_everything
 from tests.events import allowing, arrived, log_bucket, table, trail, watching
 from tests.functions import invoke, watched
 from tests.messaging import HOME, assumable_role, client_as, in_region, refused
-from tests.test_blueprint import build_everything
 
 API_CALL = "AWS API Call via CloudTrail"
 WITH_READS = "ENABLED_WITH_ALL_CLOUDTRAIL_MANAGEMENT_EVENTS"

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from labsupport.cloud import NotModelledError, trace
-from labsupport.cloud.journeys import journeys
+from labsupport.cloud.runtime.journeys import journeys
 from tests.messaging import (
     admit,
     bodies,

@@ -7,8 +7,8 @@ import re
 import pytest
 
 from labsupport.cloud import NotModelledError, trace
-from labsupport.cloud.firehose import DeliveryDelayed
-from labsupport.cloud.journeys import journeys
+from labsupport.cloud.runtime.journeys import journeys
+from labsupport.cloud.services.firehose import DeliveryDelayed
 from tests.account import policy
 from tests.streams import Archive, Stream, processing, refused
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from labsupport.cloud import NotModelledError, trace
-from labsupport.cloud.kinesis import PutThrottled
+from labsupport.cloud.services.kinesis import PutThrottled
 from tests.streams import MIB, Stream, refused
 
 EXCEEDED = "ProvisionedThroughputExceededException"

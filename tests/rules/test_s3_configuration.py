@@ -6,7 +6,7 @@ import pytest
 from botocore.exceptions import ClientError
 
 from labsupport.cloud import NotModelledError
-from labsupport.cloud.s3.errors import NotModelledWarning
+from labsupport.cloud.services.s3.errors import NotModelledWarning
 from tests.buckets import CREATED, REMOVED, Bucket, keys, rule
 from tests.functions import parsed_bodies, runs, watched
 from tests.messaging import (

@@ -8,7 +8,7 @@ import requests
 
 from labsupport import plots
 from labsupport.cloud import NotModelledError
-from labsupport.cloud.apigateway import Answered
+from labsupport.cloud.services.apigateway import Answered
 from tests.rest_apis import AS_FORM, RestApi, invocation_uri, offline, to_queue, to_stream  # noqa: F401
 from tests.streams import Archive, Stream, refused
 

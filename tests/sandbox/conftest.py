@@ -4,7 +4,7 @@ import boto3
 import pytest
 
 from labsupport import places
-from labsupport.lab import Lab
+from labsupport.notebook.lab import Lab
 from labsupport.sandbox import Sandbox
 from tests.kernel.test_isolation import LOOPBACK, WATCHER
 from tests.sandbox import served

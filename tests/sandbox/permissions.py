@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 
 import botocore.handlers
 
-from labsupport.cloud import active
+from labsupport.cloud.runtime import active
 from labsupport.sandbox.names import STEM
 from labsupport.sandbox.preflight import policy_text
 

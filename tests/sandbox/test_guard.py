@@ -10,7 +10,7 @@ from botocore import xform_name
 from botocore.exceptions import ClientError
 
 from labsupport.cloud import simulate
-from labsupport.cloud.arns import DEFAULT_ACCOUNT, DEFAULT_REGION
+from labsupport.cloud.runtime.arns import DEFAULT_ACCOUNT, DEFAULT_REGION
 from labsupport.sandbox import SandboxError, guard
 from labsupport.sandbox.changes import CHANGES
 from labsupport.sandbox.ledger import Item

@@ -9,8 +9,8 @@ from botocore.awsrequest import AWSResponse
 
 from labsupport import cli, course, places
 from labsupport.sandbox import SandboxError
+from labsupport.sandbox.builder import SandboxBuilder
 from labsupport.sandbox.ledger import Item, Ledger
-from labsupport.sandbox.site import SandboxSite
 from tests.sandbox import neighbours
 from tests.sandbox.neighbours import BYSTANDER, CLASSMATE
 from tests.sandbox.served import ACCOUNT, FLAGS, REGION, SETTINGS, outsider
@@ -32,7 +32,7 @@ def refusing(monkeypatch, operation, code, status=403):
 
 def stage(sandbox, lab, exercise):
     lesson = course.lesson(lab)
-    return course.task(exercise, lesson).stage(SandboxSite(sandbox, lesson.helpers, 0, None))
+    return course.task(exercise, lesson).stage(SandboxBuilder(sandbox, lesson.helpers, 0, None))
 
 
 def test_teardown_that_is_killed_half_way_is_finished_by_the_next(sandbox, capsys):

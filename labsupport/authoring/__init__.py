@@ -1,1 +1,0 @@
-"""From one source for each lab to its two notebooks."""

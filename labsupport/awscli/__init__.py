@@ -1,0 +1,1 @@
+"""`%%aws` cells: the real AWS CLI in a notebook."""

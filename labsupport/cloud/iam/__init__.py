@@ -1,0 +1,1 @@
+"""Who is calling, and the one evaluator that decides whether they may."""

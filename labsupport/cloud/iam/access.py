@@ -1,0 +1,135 @@
+"""Who is calling, and whether they may. Every hop in the cloud asks here."""
+
+import hashlib
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from ..patches.sessions import LOCAL_KEY_PREFIX
+from ..runtime import moto_backend, trace
+from ..runtime.arns import DEFAULT_ACCOUNT, name_of, parse
+from ..runtime.errors import AwsError
+from . import policies
+from .encryption import Encryption
+from .policies import Decision, Facts, Principal
+
+if TYPE_CHECKING:
+    from ..cloud import Cloud
+
+
+@cache
+def administrator_of(account: str) -> Principal:
+    return Principal(f"arn:aws:iam::{account}:user/learner", account, "AIDALOCALCLOUDLEARNER")
+
+
+ADMINISTRATOR = administrator_of(DEFAULT_ACCOUNT)
+
+_DENIAL_CODES = {
+    "kinesis": ("AccessDeniedException", 400),
+    "firehose": ("AccessDeniedException", 400),
+    "sns": ("AuthorizationError", 403),
+    "lambda": ("AccessDeniedException", 403),
+    "dynamodb": ("AccessDeniedException", 400),
+    "kms": ("AccessDeniedException", 400),
+    "logs": ("AccessDeniedException", 400),
+    "events": ("AccessDeniedException", 400),
+    "states": ("AccessDeniedException", 400),
+    "cloudtrail": ("AccessDeniedException", 400),
+    "ec2": ("UnauthorizedOperation", 403),
+}
+
+# It outlives a cloud, or a client kept from before a restart would turn into the administrator.
+_issued_keys: dict[str, Principal] = {}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:17].upper()
+
+
+@lru_cache(maxsize=1024)
+def role_session(role: str, session_name: str) -> Principal:
+    account = parse(role).account
+    arn = f"arn:aws:sts::{account}:assumed-role/{name_of(role)}/{session_name}"
+    return Principal(arn, account, f"AROA{_digest(role)}:{session_name}", role=role)
+
+
+@lru_cache(maxsize=1024)
+def aws_service(service: str, source_arn: str) -> Principal:
+    name = f"{service}.amazonaws.com"
+    return Principal(name, parse(source_arn).account, f"AIDA{_digest(name)}", source_arn=source_arn)
+
+
+class Access:
+    def __init__(self, cloud: "Cloud") -> None:
+        self._cloud = cloud
+        self._decisions: dict[tuple[Principal, str, str, str | None, Facts], Decision] = {}
+        self.administrator = administrator_of(cloud.account)
+        self.accounts = {cloud.account}
+        """Those from which calls have been made."""
+        self.encryption = Encryption(cloud)
+
+    def issue_key(self, principal: Principal) -> str:
+        key = LOCAL_KEY_PREFIX + _digest(principal.arn)
+        _issued_keys[key] = principal
+        return key
+
+    def principal_for(self, access_key: str) -> Principal:
+        principal = _issued_keys.get(access_key, self.administrator)
+        self.accounts.add(principal.account)
+        return principal
+
+    def forget_decisions(self) -> None:
+        self._decisions.clear()
+
+    def decide(
+        self,
+        principal: Principal,
+        action: str,
+        resource: str,
+        policy: str | None = None,
+        facts: Facts = (),
+    ) -> Decision:
+        question = (principal, action, resource, policy, facts)
+        decision = self._decisions.get(question)
+        if decision is None:
+            if principal.role:
+                own = moto_backend.identity_policies(principal.role)
+            else:
+                own = {} if principal.is_service else moto_backend.ADMINISTRATOR_POLICIES
+            decision = policies.decide(principal, action, resource, own, policy, facts)
+            self._decisions[question] = decision
+        return decision
+
+    def require(
+        self,
+        principal: Principal,
+        action: str,
+        resource: str,
+        policy: str | None = None,
+        facts: Facts = (),
+    ) -> None:
+        decision = self.decide(principal, action, resource, policy, facts)
+        # A blueprint may hold a policy that has since shut out whoever built it.
+        if decision.allowed or not self._cloud.validating:
+            return
+        who = f"the role {name_of(principal.role)}" if principal.role else principal.arn
+        explanation = f"{who} was denied {action} on {name_of(resource)} {decision.reason}"
+        if decision.detail:
+            explanation += f" ({decision.detail})"
+        now = self._cloud.clock.now
+        self._cloud.record(trace.Denied(now, principal.arn, action, resource, explanation))
+        code, status = _DENIAL_CODES.get(action.partition(":")[0].lower(), ("AccessDenied", 403))
+        raise AwsError(
+            code,
+            f"User: {principal.arn} is not authorized to perform: {action} on resource: "
+            f"{resource} {decision.reason}",
+            status,
+            explanation=explanation,
+        )
+
+    def may_assume(self, principal: Principal, role: str) -> bool:
+        policy = moto_backend.trust_policy(role)
+        return (
+            policy is not None
+            and policies.trusts(policy, principal, role)
+            and self.decide(principal, "sts:AssumeRole", role, policy).allowed
+        )

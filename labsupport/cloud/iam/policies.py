@@ -1,0 +1,252 @@
+"""IAM's policy language: one evaluator for identity, resource, trust and key policies.
+
+Source: IAM User Guide, "Policy evaluation logic" and "IAM JSON policy element reference", and the
+KMS Developer Guide's "Key policies".
+"""
+
+import json
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..runtime.arns import name_of, parse
+from ..runtime.errors import NotModelledError
+from .policy_conditions import Context, Statement, failed_condition, like, listed, refuse_unmodelled
+
+Facts = tuple[tuple[str, str], ...]
+"""Condition keys, in lower case, that only some requests carry."""
+
+_POLICY_NAMES = {"sqs": "queue policy", "sns": "topic policy", "kms": "key policy"}
+
+
+@dataclass(frozen=True, slots=True)
+class Principal:
+    arn: str
+    """For an AWS service, its name, such as sns.amazonaws.com."""
+    account: str
+    sender_id: str
+    role: str | None = None
+    source_arn: str | None = None
+    """For an AWS service, the resource on whose behalf it acts."""
+    names_source: bool = True
+    """Whether its requests carry that resource in aws:SourceArn and the like."""
+
+    @property
+    def is_service(self) -> bool:
+        return self.source_arn is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    allowed: bool
+    reason: str = ""
+    """As AWS ends its error message: "because no identity-based policy allows ..."."""
+    detail: str = ""
+    """What AWS does not say: the policy, the statement, and the condition that failed."""
+
+
+class _Cited(NamedTuple):
+    statement: Statement
+    name: str
+
+
+def decide(
+    principal: Principal,
+    action: str,
+    resource: str,
+    identity_policies: Mapping[str, str],
+    resource_policy: str | None,
+    facts: Facts = (),
+) -> Decision:
+    """`identity_policies` holds documents by name."""
+    context = _context(principal, resource) | dict(facts)
+    service, _, account, _ = parse(resource)
+    kind = _POLICY_NAMES.get(service, "resource policy")
+    own = [
+        cited
+        for name, text in identity_policies.items()
+        for cited in _cited(text, f"the role's policy {name}")
+        if _covers(cited.statement, action, resource)
+    ]
+    written = _cited(resource_policy, f"the {kind}") if resource_policy else []
+    attached = [c for c in written if not _mismatches(c.statement, principal, action, resource)]
+    for basis, statements in (("an identity-based", own), ("a resource-based", attached)):
+        for denial in _in_force(statements, "Deny", context):
+            detail = f"{denial.name} denies it{_under_condition(denial.statement)}"
+            return Decision(False, f"with an explicit deny in {basis} policy", detail)
+
+    by_identity = bool(_in_force(own, "Allow", context))
+    grants = _in_force(attached, "Allow", context)
+    at_home = not principal.is_service and account in ("", principal.account)
+    # Naming the account only delegates to its IAM policies; naming the caller grants.
+    if at_home and any(_concerns(c.statement, principal, directly=True) for c in grants):
+        return Decision(True)
+    # A key is the one resource whose own account gets nothing unless its policy says so.
+    admitted = bool(grants) or (at_home and service != "kms")
+    if admitted and (by_identity or principal.is_service):
+        return Decision(True)
+    if admitted or not (by_identity or principal.is_service or at_home):
+        reason = f"because no identity-based policy allows the {action} action"
+        return Decision(False, reason, _unmet_condition(own, context))
+    if not resource_policy:
+        detail = f"{name_of(resource)} has no {kind}" if service in _POLICY_NAMES else ""
+    elif not (detail := _unmet_condition(attached, context)):
+        who = principal.role or principal.arn
+        detail = f"the {kind} has no statement that allows {action} to {who}"
+        detail += _near_miss(written, principal, action, resource)
+    return Decision(False, f"because no resource-based policy allows the {action} action", detail)
+
+
+def trusts(trust_policy: str, principal: Principal, role: str) -> bool:
+    context = _context(principal, role)
+    about = [
+        cited
+        for cited in _cited(trust_policy, "the trust policy")
+        if not _mismatches(cited.statement, principal, "sts:AssumeRole", role)
+    ]
+    return bool(_in_force(about, "Allow", context)) and not _in_force(about, "Deny", context)
+
+
+def is_policy(text: str) -> bool:
+    try:
+        return all(
+            s["Effect"] in ("Allow", "Deny")
+            and ("Action" in s or "NotAction" in s)
+            and all(isinstance(tests, dict) for tests in s.get("Condition", {}).values())
+            for s in statements_of(text)
+        )
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return False
+
+
+def refuse_unmodelled_conditions(text: str, also_modelled: Collection[str] = ()) -> None:
+    if "${" in text:
+        raise NotModelledError("policy variables")
+    for statement in statements_of(text):
+        refuse_unmodelled(statement, also_modelled)
+
+
+def grant(label: str, accounts: Iterable[str], actions: Iterable[str], resource: str) -> Statement:
+    """The statement that AddPermission writes for a queue or a topic."""
+
+    def one_or_all(items: list[str]) -> str | list[str]:
+        return items if items[1:] else "".join(items)
+
+    return {
+        "Sid": label,
+        "Effect": "Allow",
+        "Principal": {"AWS": one_or_all([f"arn:aws:iam::{account}:root" for account in accounts])},
+        "Action": one_or_all(list(actions)),
+        "Resource": resource,
+    }
+
+
+@lru_cache(maxsize=1024)
+def statements_of(text: str) -> tuple[Statement, ...]:
+    return tuple(listed(json.loads(text)["Statement"]))
+
+
+def _cited(text: str, policy: str) -> list[_Cited]:
+    return [
+        _Cited(statement, f"statement {statement.get('Sid') or position} of {policy}")
+        for position, statement in enumerate(statements_of(text), start=1)
+    ]
+
+
+def _mismatches(
+    statement: Statement, principal: Principal, action: str, resource: str
+) -> list[str]:
+    """The elements that keep a resource policy's statement from being about this request."""
+    fits = {
+        "Principal": _concerns(statement, principal),
+        "Action": _names(statement, "Action", action, str.lower),
+        "Resource": _names(statement, "Resource", resource, str),
+    }
+    return [element for element, fit in fits.items() if not fit]
+
+
+def _covers(statement: Statement, action: str, resource: str) -> bool:
+    return _names(statement, "Action", action, str.lower) and _names(
+        statement, "Resource", resource, str
+    )
+
+
+def _names(statement: Statement, element: str, value: str, fold: Callable[[str], str]) -> bool:
+    negated = f"Not{element}" in statement
+    patterns = listed(statement.get(f"Not{element}" if negated else element, "*"))
+    return any(like(fold(value), fold(str(pattern))) for pattern in patterns) != negated
+
+
+def _concerns(statement: Statement, principal: Principal, directly: bool = False) -> bool:
+    negated = "NotPrincipal" in statement
+    named = statement.get("NotPrincipal" if negated else "Principal", {})
+    if not isinstance(named, dict):
+        named = {"AWS": named}
+    aws = listed(named.get("AWS", []))
+    if principal.is_service:
+        return ("*" in aws or principal.arn in listed(named.get("Service", []))) != negated
+    names = ["*", principal.arn, principal.role]
+    if not directly:
+        names += [principal.account, f"arn:aws:iam::{principal.account}:root"]
+    return any(name in aws for name in names) != negated
+
+
+def _in_force(statements: list[_Cited], effect: str, context: Context) -> list[_Cited]:
+    return [
+        cited
+        for cited in statements
+        if cited.statement["Effect"] == effect and not failed_condition(cited.statement, context)
+    ]
+
+
+def _unmet_condition(statements: list[_Cited], context: Context) -> str:
+    """The last comes first, because statements of one's own follow the default ones."""
+    for statement, name in reversed(statements):
+        # A topic's default statement is about services, so citing it to a person would mislead.
+        if statement.get("Sid") == "__default_statement_ID" and "aws:sourceowner" not in context:
+            continue
+        if statement["Effect"] == "Allow" and (failure := failed_condition(statement, context)):
+            return f"a statement would allow it if {failure}; see {name}"
+    return ""
+
+
+def _under_condition(statement: Statement) -> str:
+    condition = statement.get("Condition")
+    return f" under the condition {json.dumps(condition)}" if condition else ""
+
+
+def _near_miss(statements: list[_Cited], principal: Principal, action: str, resource: str) -> str:
+    for statement, name in reversed(statements):
+        wrong = _mismatches(statement, principal, action, resource)
+        # The statement that keeps a key in its owner's hands is not the one to edit.
+        is_owners = wrong == ["Principal"] and statement.get("Action") == "kms:*"
+        if statement["Effect"] == "Allow" and len(wrong) == 1 and not is_owners:
+            element = f"Not{wrong[0]}" if f"Not{wrong[0]}" in statement else wrong[0]
+            has = f"the {element} {json.dumps(statement[element])}" if element in statement else ""
+            return f"; {name.rpartition(' of ')[0]} has {has or f'no {element}'}"
+    return ""
+
+
+def _context(principal: Principal, resource: str) -> Context:
+    context = {
+        "aws:securetransport": "true",
+        "aws:resourceaccount": parse(resource).account or principal.account,
+        "s3:resourceaccount": principal.account,
+        "aws:principalisawsservice": str(principal.is_service).lower(),
+    }
+    if principal.source_arn is None:
+        return context | {
+            "aws:principalarn": principal.role or principal.arn,
+            "aws:principalaccount": principal.account,
+            "kms:calleraccount": principal.account,
+        }
+    context["aws:principalservicename"] = principal.arn
+    if not principal.names_source:
+        return context
+    if principal.arn != "s3.amazonaws.com":  # so a topic's default policy does not admit S3
+        context["aws:sourceowner"] = principal.account
+    return context | {
+        "aws:sourcearn": principal.source_arn,
+        "aws:sourceaccount": principal.account,
+    }

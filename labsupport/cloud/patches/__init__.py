@@ -1,0 +1,1 @@
+"""Everything that touches botocore, HTTP clients or the standard library."""

@@ -1,0 +1,125 @@
+"""What a handler finds around it: the virtual time, seeded chance, its own variables and output.
+
+These belong to the whole process, so they are lent only while the cloud is at work.
+"""
+
+import logging
+import os
+import random
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import boto3
+
+from ..runtime.clock import START_EPOCH
+from ..runtime.output import Output
+from ..runtime.tasks import Task
+
+if TYPE_CHECKING:
+    from ..cloud import Cloud
+
+
+class Surroundings(NamedTuple):
+    """What each process has one of, and so each execution environment."""
+
+    variables: Any
+    session: Any
+    root_logger: logging.RootLogger
+    manager: logging.Manager
+    stdout: Any
+    stderr: Any
+
+    @classmethod
+    def current(cls) -> "Surroundings":
+        loggers = logging.root, logging.Logger.manager
+        return cls(os.environ, boto3.DEFAULT_SESSION, *loggers, sys.stdout, sys.stderr)
+
+    def install(self) -> None:
+        os.environ, boto3.DEFAULT_SESSION = self.variables, self.session
+        logging.root, logging.Logger.manager = self.root_logger, self.manager
+        sys.stdout, sys.stderr = self.stdout, self.stderr
+
+
+class Ambient:
+    def __init__(self, cloud: "Cloud") -> None:
+        self.stdout, self.stderr = Output(), Output()
+        self._cloud = cloud
+        self._random_state = random.Random(f"handlers-{cloud.seed}").getstate()
+        self._lent = ExitStack()
+        self._traveller: Any = None
+        self._outside: tuple[Surroundings, dict[str, Any]] | None = None
+
+    def lend(self) -> None:
+        """Until `take_back`, the process sees the cloud's time and chance."""
+        if self._traveller is None:
+            import time_machine  # here, since it imports pytest
+
+            self._traveller = self._lent.enter_context(time_machine.travel(0.0, tick=False))
+            self._lent.enter_context(_utc())
+            self._lent.enter_context(self._seeded())
+        self._traveller.move_to(START_EPOCH + self._cloud.clock.now)
+
+    def take_back(self) -> None:
+        if self._traveller is not None:
+            self._step_out()
+            self._traveller = None
+            self._lent.close()
+
+    @contextmanager
+    def around(self, task: Task) -> Iterator[None]:
+        """Swap in one execution environment for one turn of its handler."""
+        self.lend()
+        environment, engine = task.invocation.environment, self._cloud.engine
+        self._cloud.limits.note_turn(task.invocation.target.function.arn)
+        shadowed = {name: sys.modules.get(name) for name in environment.importer.code.sources}
+        self._outside = (Surroundings.current(), shadowed)
+        self.stdout.elsewhere, self.stderr.elsewhere = sys.stdout, sys.stderr
+        environment.surroundings.install()
+        sys.modules.update(environment.importer.modules)
+        engine.running = task
+        engine.turns += 1
+        try:
+            yield
+        finally:
+            engine.running = None
+            environment.surroundings = Surroundings.current()
+            self._step_out()
+
+    def _step_out(self) -> None:
+        if self._outside is None:
+            return
+        (surroundings, shadowed), self._outside = self._outside, None
+        surroundings.install()
+        for name, module in shadowed.items():
+            if module is None:
+                sys.modules.pop(name, None)
+            else:
+                sys.modules[name] = module
+
+    @contextmanager
+    def _seeded(self) -> Iterator[None]:
+        outside = random.getstate()
+        random.setstate(self._random_state)
+        yield
+        self._random_state = random.getstate()
+        random.setstate(outside)
+
+
+@contextmanager
+def _utc() -> Iterator[None]:
+    # Windows has no tzset; there the launcher starts the kernel with TZ=UTC.
+    if not hasattr(time, "tzset") or not (time.timezone or time.daylight):
+        yield
+        return
+    zone = os.environ.get("TZ")
+    os.environ["TZ"] = "UTC"
+    time.tzset()
+    yield
+    if zone is None:
+        del os.environ["TZ"]
+    else:
+        os.environ["TZ"] = zone
+    time.tzset()

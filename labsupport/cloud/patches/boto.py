@@ -1,0 +1,129 @@
+"""Where boto3 meets the local cloud. botocore's private names appear here alone.
+
+The patch replaces the method through which every client reaches the network, so it also holds
+for clients that were made earlier, with other credentials or another endpoint. Validation,
+resources, paginators, modelled exceptions and retries stay botocore's own.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from botocore.awsrequest import AWSResponse
+from botocore.client import BaseClient
+from botocore.credentials import Credentials
+from botocore.endpoint import convert_to_response_dict
+from botocore.exceptions import ConnectionClosedError
+
+from ..runtime import active, moto_backend
+from ..runtime.errors import AnswerLostError, NotModelledError
+from ..runtime.service import Call
+from ..runtime.tasks import current_task
+from .sessions import ADMINISTRATOR_KEY, LOCAL_KEY_PREFIX
+
+if TYPE_CHECKING:
+    from ..cloud import Cloud
+
+_real_emit_params = BaseClient._emit_api_params
+_real_make_request = BaseClient._make_request
+
+
+def install() -> None:
+    """For good, so that a client that outlives its cloud cannot dial AWS."""
+    BaseClient._emit_api_params = _emit_params
+    BaseClient._make_request = _make_request
+
+
+def _emit_params(client: Any, api_params: Any, operation_model: Any, context: Any) -> Any:
+    params = _real_emit_params(client, api_params, operation_model, context)
+    context["local_cloud_params"] = params
+    return params
+
+
+def _access_key(client: Any) -> str:
+    credentials = client._request_signer._credentials
+    # Reading the key of refreshable credentials could fetch new ones over the network.
+    return str(credentials.access_key) if type(credentials) is Credentials else ""
+
+
+def _make_request(client: Any, model: Any, request: Any, context: Any) -> Any:
+    cloud = active.cloud
+    if cloud is not None:
+        return cloud.engine.run(partial(_answer_with_retries, cloud, client, model, request))
+    if _access_key(client).startswith(LOCAL_KEY_PREFIX):
+        raise RuntimeError(
+            "This client belongs to a local cloud that is closed. Use it inside simulate(), "
+            "or run the notebook's first cell again."
+        )
+    return _real_make_request(client, model, request, context)
+
+
+def _answer_with_retries(cloud: "Cloud", client: Any, model: Any, request: Any) -> tuple[Any, Any]:
+    attempts = 1
+    while True:
+        answer, lost = None, None
+        try:
+            answer = http, parsed = _answer(cloud, client, model, request)
+        except AnswerLostError:
+            lost = ConnectionClosedError(endpoint_url=request["url"])
+        else:
+            parsed["ResponseMetadata"]["RetryAttempts"] = attempts - 1
+            if http.status_code < 400:
+                return answer
+        cloud.ambient.lend()  # botocore's jitter draws on `random`
+        delays = client.meta.events.emit(
+            f"needs-retry.{model.service_model.service_id.hyphenize()}.{model.name}",
+            response=answer,
+            endpoint=client._endpoint,
+            operation=model,
+            attempts=attempts,
+            caught_exception=lost,
+            request_dict=request,
+        )
+        delay = next((delay for _, delay in delays if delay is not None), False)
+        if delay is False:
+            if lost:
+                raise lost
+            return http, parsed
+        cloud.clock.wait(delay)
+        client._endpoint.create_request(request).reset_stream()  # or an upload would be empty
+        attempts += 1
+
+
+def _answer(cloud: "Cloud", client: Any, model: Any, request: Any) -> tuple[Any, Any]:
+    from_moto: list[Any] = []
+
+    def ask_moto(call: Call) -> dict[str, Any]:
+        endpoint = client._endpoint
+        http = moto_backend.answer(call, endpoint.create_request(request))
+        from_moto.append(http)
+        raw = convert_to_response_dict(http, model)
+        factory = endpoint._response_parser_factory
+        parser = factory.create_parser(model.service_model.resolved_protocol)
+        parsed: dict[str, Any] = parser.parse(raw, model.output_shape)
+        if http.status_code >= 300:
+            endpoint._add_modeled_error_fields(raw, parsed, model, parser)
+        return parsed
+
+    key = _access_key(client)
+    caller = cloud.access.principal_for(key)
+    if current_task() and caller is cloud.access.administrator and key != ADMINISTRATOR_KEY:
+        # Outside, any key is the learner's. In a handler that would lift the role's limits.
+        refusal = NotModelledError("credentials in a handler other than those of a role")
+        cloud.gateway.note_refusal(refusal)
+        raise refusal
+    parsed = cloud.gateway.answer(
+        Call(
+            service=model.service_model.service_name,
+            operation=model.name,
+            params=request["context"]["local_cloud_params"],
+            region=client.meta.region_name,
+            caller=caller,
+            shape=model.input_shape,
+            ask_moto=ask_moto,
+        )
+    )
+    if from_moto:
+        return from_moto[0], parsed
+    http = AWSResponse(request["url"], parsed["ResponseMetadata"]["HTTPStatusCode"], {}, None)
+    http._content = b""
+    return http, parsed

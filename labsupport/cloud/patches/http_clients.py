@@ -1,0 +1,169 @@
+"""Where `requests`, urllib3 and urllib meet the local cloud.
+
+A connection to an execute-api host gets a stand-in for its socket. Everything above the socket
+stays the library's own: encodings, redirects, cookies, retries, timeouts and exceptions.
+Any other host of AWS's is refused while a cloud is running.
+"""
+
+import http.client
+import io
+import re
+import socket
+import urllib.request
+from collections.abc import Callable
+from functools import cache, partial
+from types import FrameType
+from typing import TYPE_CHECKING, Any, TypeVar
+from urllib.parse import urlsplit
+
+import requests.adapters  # moto has imported it already
+import requests.utils
+import urllib3.connection
+from urllib3.exceptions import NewConnectionError
+
+from ..runtime import active
+from ..runtime.errors import NotModelledError
+from ..runtime.tasks import current_task
+from ..services.apigateway.ids import invented_api_ids
+from ..services.apigateway.messages import HttpRequest, HttpResponse, api_and_region, header
+
+if TYPE_CHECKING:
+    from ..cloud import Cloud
+
+T = TypeVar("T")
+
+_AWS_HOST = re.compile(r"\.(amazonaws\.com(\.cn)?|api\.aws|on\.aws)\.?$", re.IGNORECASE)
+
+
+@cache
+def install() -> None:
+    """For good, so that a URL that outlives its cloud is not tried on AWS."""
+    for module in (http.client, urllib3.connection):
+        _wrap(module.HTTPConnection, "connect", partial(_connect, "http"))
+        _wrap(module.HTTPSConnection, "connect", partial(_connect, "https"))
+    # Choosing a proxy can itself look the host up, so a local host never gets as far as that.
+    _wrap(urllib.request, "proxy_bypass", _bypass)
+    _wrap(requests.utils, "proxy_bypass", _bypass)
+    _wrap(requests.adapters, "select_proxy", _select_proxy)
+
+
+def is_backing_off(frame: FrameType | None) -> bool:
+    """Whether this frame is urllib3's Retry, sleeping between attempts on a local API."""
+    while frame is not None and frame.f_globals.get("__name__") == "urllib3.util.retry":
+        frame = frame.f_back
+        pool = frame.f_locals.get("self") if frame else None
+        if isinstance(pool, urllib3.HTTPConnectionPool):
+            return _is_local(pool.host)
+    return False
+
+
+def _wrap(owner: Any, name: str, stand_in: Callable[..., Any]) -> None:
+    real = getattr(owner, name)
+    setattr(owner, name, lambda *args, **kwargs: stand_in(real, *args, **kwargs))
+
+
+def _is_local(host: str | None) -> bool:
+    if active.cloud is not None:
+        return _AWS_HOST.search(host or "") is not None
+    named = api_and_region(host)
+    return named is not None and named[0] in invented_api_ids
+
+
+def _bypass(real: Callable[..., Any], host: str, *rest: Any) -> Any:
+    return _is_local(host.partition(":")[0]) or real(host, *rest)
+
+
+def _select_proxy(real: Callable[..., Any], url: str, proxies: Any) -> Any:
+    return None if _is_local(urlsplit(url).hostname) else real(url, proxies)
+
+
+def _connect(scheme: str, real: Callable[[Any], None], connection: Any) -> None:
+    tunnelled = connection._tunnel_host is not None
+    host = connection._tunnel_host if tunnelled else connection.host
+    if not _is_local(host):
+        real(connection)
+        return
+    port, cloud = connection._tunnel_port if tunnelled else connection.port, active.cloud
+    try:
+        if cloud is None:
+            raise ConnectionError(
+                "This URL belongs to a local cloud that is closed. Use it inside simulate(), "
+                "or run the notebook's first cell again."
+            )
+        if api_and_region(host) is None:
+            refusal = NotModelledError(f"plain HTTP requests to {host}, such as presigned URLs")
+            cloud.gateway.note_refusal(refusal)
+            raise refusal
+        api = _inside(cloud, partial(cloud.apigateway.resolve, scheme, host, port))
+    except ConnectionError as error:
+        if isinstance(connection, urllib3.connection.HTTPConnection):
+            raise NewConnectionError(connection, str(error)) from None
+        raise
+
+    def ask(request: HttpRequest, timeout: float | None) -> HttpResponse:
+        return _inside(cloud, partial(cloud.apigateway.request, api, request, timeout))
+
+    connection.sock = _Socket(connection, ask)
+    connection.is_verified = True  # or urllib3 warns about the certificate
+
+
+def _inside(cloud: "Cloud", job: Callable[[], T]) -> T:
+    task = current_task()
+    if task is None:
+        return cloud.engine.run(job)
+    task.inside_cloud = True
+    try:
+        return job()
+    finally:
+        cloud.engine.turns += 1
+        task.inside_cloud = False
+
+
+class _Socket(io.RawIOBase):
+    """Collects one request, and has it answered when the client begins to read."""
+
+    def __init__(
+        self, connection: Any, ask: Callable[[HttpRequest, float | None], HttpResponse]
+    ) -> None:
+        self._connection, self._ask = connection, ask
+        self._sent = io.BytesIO()
+        self._reply: io.BytesIO | None = None
+        given = connection.timeout
+        self._timeout = given if isinstance(given, int | float) else socket.getdefaulttimeout()
+
+    def settimeout(self, seconds: float | None) -> None:
+        self._timeout = seconds
+
+    def sendall(self, data: bytes) -> None:
+        self._sent.write(data)
+
+    def makefile(self, mode: str) -> io.BufferedReader:
+        self._connection.sock = None  # the next request connects afresh, to the cloud of its day
+        return io.BufferedReader(self)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self._reply is None:
+            self._sent.seek(0)
+            self._reply = io.BytesIO(_to_wire(self._ask(_from_wire(self._sent), self._timeout)))
+        return self._reply.readinto(buffer)
+
+
+def _from_wire(stream: io.BytesIO) -> HttpRequest:
+    method, target, _ = stream.readline().decode("latin-1").split(" ")
+    headers = http.client.parse_headers(stream).items()
+    if header(headers, "Transfer-Encoding") != "chunked":
+        return HttpRequest(method, target, headers, stream.read())
+    chunks = []
+    while size := int(stream.readline(), 16):
+        chunks.append(stream.read(size))
+        stream.readline()
+    return HttpRequest(method, target, headers, b"".join(chunks))
+
+
+def _to_wire(response: HttpResponse) -> bytes:
+    lines = [f"HTTP/1.1 {response.status} {http.client.responses.get(response.status, '')}"]
+    lines += [f"{name}: {value}" for name, value in response.headers]
+    return "\r\n".join([*lines, "", ""]).encode(errors="replace") + response.body

@@ -1,0 +1,1 @@
+"""What every service runs on: the engine, the clock, the gateway, the trace, ids and faults."""

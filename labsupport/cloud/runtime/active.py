@@ -1,0 +1,8 @@
+"""The process's one cloud. There is only one because moto's resources are global."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..cloud import Cloud
+
+cloud: "Cloud | None" = None

@@ -1,0 +1,99 @@
+"""What every service module is made of: calls, operations and pages."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from botocore import xform_name
+
+from ..iam.policies import Principal
+from .arns import Arn
+from .errors import AwsError, NotModelledError
+from .paging import BAD_TOKEN_CODES, PAGE_SIZES
+
+if TYPE_CHECKING:
+    from ..cloud import Cloud
+
+Json = dict[str, Any]
+F = TypeVar("F", bound=Callable[..., Json])
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    service: str
+    operation: str
+    params: Json
+    region: str
+    caller: Principal
+    shape: Any
+    """botocore's description of the parameters."""
+    ask_moto: Callable[["Call"], Json]
+
+    def arn(self, resource: str) -> str:
+        """The ARN of a resource of this service, in the caller's account and Region."""
+        return str(Arn(self.service, self.region, self.caller.account, resource))
+
+
+def operation(*from_params: str) -> Callable[[F], F]:
+    """Marks a method as the AWS operation of that name.
+
+    The modelled parameters are its keywords, and `from_params`, which it reads from
+    `call.params`. Any other parameter is refused by name.
+    """
+
+    def mark(method: F) -> F:
+        method.from_params = frozenset(from_params)  # type: ignore[attr-defined]
+        return method
+
+    return mark
+
+
+class Api:
+    """A group of one service's operations."""
+
+    def __init__(self, cloud: "Cloud") -> None:
+        self.cloud = cloud
+
+    def operations(self) -> dict[str, Callable[..., Json]]:
+        members = vars(type(self)).items()
+        return {name: getattr(self, name) for name, m in members if hasattr(m, "from_params")}
+
+
+@cache
+def _keywords(function: Callable[..., Json]) -> frozenset[str]:
+    return frozenset(inspect.signature(function).parameters)
+
+
+def perform(method: Any, call: Call) -> Json:
+    keywords = _keywords(method.__func__)
+    arguments = {}
+    for name, value in call.params.items():
+        if (keyword := xform_name(name)) in keywords:
+            arguments[keyword] = value
+        elif name not in method.from_params:
+            raise NotModelledError(f"the parameter {name} of {call.service} {call.operation}")
+    response: Json = method(call, **arguments)
+    return response
+
+
+def page(key: str, items: Sequence[Any], call: Call, paging: tuple[str, str, str]) -> Json:
+    """One page of a listing. `paging` names the token sent, the limit, and the token returned."""
+    token, limit = call.params.get(paging[0], ""), call.params.get(paging[1])
+    if token and not token.isdecimal():
+        raise AwsError(BAD_TOKEN_CODES[call.service], f"The specified {paging[0]} is invalid.")
+    if size := PAGE_SIZES.get(call.operation):
+        limit = min(limit or size.usual, size.most)
+    start = int(token or 0)
+    end = start + limit if limit else len(items)
+    return {key: list(items[start:end])} | ({paging[2]: str(end)} if end < len(items) else {})
+
+
+def with_status(status: int, body: Json) -> Json:
+    return body | {"ResponseMetadata": {"HTTPStatusCode": status}}
+
+
+def present(**fields: Any) -> Json:
+    """The fields that have a value. AWS leaves the others out."""
+    return {name: value for name, value in fields.items() if value is not None}

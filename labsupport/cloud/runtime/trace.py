@@ -1,0 +1,235 @@
+"""What happened, as typed events. `at` is seconds since the cloud started.
+
+A *message* is anything that the cloud holds on someone's behalf: a message in a queue or topic,
+an event on a bus, one subscription's or rule's copy of it, or an event waiting for a function.
+Each begins with `Sent` and, unless it is still waiting, ends. One that is handed on is the
+`parent` of the next.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Via = Literal[
+    "send", "topic", "redrive", "failure", "success", "duplicate", "alarm",
+    "rule", "replay", "trail", "stream", "bucket",
+]  # fmt: skip
+Net = Literal[
+    "redrive policy", "on-failure destination", "function DLQ", "subscription DLQ", "target DLQ"
+]
+Mismatch = Literal["pattern", "disabled", "read-only", "not chosen", "elsewhere", "no rules"]
+Gap = Literal["no trail", "stopped", "region", "global", "selectors"]
+Mode = Literal["sync", "async", "mapping"]
+Outcome = Literal["success", "error", "timeout"]
+Reading = Literal["partial", "ignored", "misspelt", "malformed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    at: float
+
+
+@dataclass(frozen=True, slots=True)
+class MessageEvent(Event):
+    message: str
+    where: str
+    """The ARN of the queue, topic, subscription, bus, rule or function that holds the message."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sent(MessageEvent):
+    body: str
+    via: Via = "send"
+    parent: str | None = None
+    group: str | None = None
+    """The message group, in a FIFO queue."""
+    delay: float = 0
+    by: str | None = None
+    """The ARN of the function whose handler sent it."""
+    to: str | None = None
+    """For a subscription's or a rule's copy: where it is meant to go."""
+
+
+@dataclass(frozen=True, slots=True)
+class Received(MessageEvent):
+    count: int
+    hidden_for: float
+
+
+@dataclass(frozen=True, slots=True)
+class Appeared(MessageEvent):
+    """Its delay or its visibility timeout ended."""
+
+
+@dataclass(frozen=True, slots=True)
+class Done(MessageEvent):
+    """A consumer deleted it, its asynchronous invocation succeeded, or it reached the inbox."""
+
+
+@dataclass(frozen=True, slots=True)
+class HandedOn(MessageEvent):
+    """A topic fanned it out, a subscription delivered it, or a redrive moved it."""
+
+    to: str
+
+
+@dataclass(frozen=True, slots=True)
+class DeliveryFailed(MessageEvent):
+    """A rule's target was down or throttled, which EventBridge may retry."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class DeliveryRetried(MessageEvent):
+    """SNS or EventBridge got through to an endpoint that had been down, on this retry."""
+
+    retries: int
+
+
+@dataclass(frozen=True, slots=True)
+class DeadLettered(MessageEvent):
+    """A redrive policy moves the message itself. The other nets send a new message."""
+
+    to: str
+    net: Net
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Expired(MessageEvent):
+    retention: int
+
+
+@dataclass(frozen=True, slots=True)
+class Dropped(MessageEvent):
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Deduplicated(Dropped):
+    """Acknowledged to the sender and discarded, as a repeat of `original`."""
+
+    original: str
+
+
+@dataclass(frozen=True, slots=True)
+class FilteredOut(Dropped):
+    """A subscription's filter policy did not want its copy. That is no failure."""
+
+
+@dataclass(frozen=True, slots=True)
+class NotMatched(FilteredOut):
+    """A rule did not fire for an event, or the bus had no rule."""
+
+    cause: Mismatch
+
+
+@dataclass(frozen=True, slots=True)
+class NotLogged(FilteredOut):
+    """No trail logged an API call, so it never reached a bus."""
+
+    cause: Gap
+
+
+@dataclass(frozen=True, slots=True)
+class FunctionEvent(Event):
+    function: str
+    messages: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Invoked(FunctionEvent):
+    run: int
+    mode: Mode
+
+
+@dataclass(frozen=True, slots=True)
+class Finished(FunctionEvent):
+    run: int
+    mode: Mode
+    started: float
+    outcome: Outcome
+    payload: str
+    """The event as JSON. Empty for a mapping's batch, which `messages` describes."""
+    response: str
+    error_type: str = ""
+    error_message: str = ""
+    spun: bool = False
+    """It timed out while computing, with no sleep and no AWS call."""
+
+
+@dataclass(frozen=True, slots=True)
+class Throttled(FunctionEvent):
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class RecursionStopped(FunctionEvent):
+    """Lambda's recursive loop detection refused to run the function."""
+
+
+@dataclass(frozen=True, slots=True)
+class ResponseRead(FunctionEvent):
+    """How a mapping read the response of a run that named failures, or tried to."""
+
+    run: int
+    reading: Reading
+    failed: tuple[str, ...]
+    detail: str
+
+
+@dataclass(frozen=True, slots=True)
+class Called(Event):
+    """A handler made an AWS call, and this is how it ended."""
+
+    function: str
+    run: int
+    service: str
+    operation: str
+    target: str
+    """The name of the resource, if the call names one."""
+    conditional: bool
+    error: str
+    answer_lost: bool
+    found: bool | None = None
+    """For GetItem: whether there was an item."""
+
+
+@dataclass(frozen=True, slots=True)
+class Denied(Event):
+    principal: str
+    action: str
+    resource: str
+    explanation: str
+
+
+@dataclass(frozen=True, slots=True)
+class Refused(Event):
+    """Someone asked for what the local cloud does not model."""
+
+    what: str
+
+
+@dataclass(frozen=True, slots=True)
+class ItemExpired(Event):
+    """DynamoDB's time to live deleted an item, some time after it was `due`."""
+
+    table: str
+    key: str
+    """As JSON, in DynamoDB's typed form."""
+    due: float
+
+
+@dataclass(frozen=True, slots=True)
+class AlarmChanged(Event):
+    alarm: str
+    old: str
+    new: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class AlarmActionFailed(Event):
+    alarm: str
+    target: str
+    reason: str

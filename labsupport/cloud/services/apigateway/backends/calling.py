@@ -1,0 +1,116 @@
+"""Making an integration's call, as its role, through the same gateway as everyone's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from botocore import xform_name
+from botocore.exceptions import ClientError
+from botocore.validate import ParamValidator
+
+from ....iam.policies import Principal
+from ....patches import sessions
+from ....runtime import trace
+from ....runtime.arns import DEFAULT_REGION, name_of
+from ....runtime.errors import AwsError, NotModelledError
+from ....runtime.service import Call, Json
+from ...kinesis import PutThrottled
+from ..events import BackendCall
+
+if TYPE_CHECKING:
+    from ....cloud import Cloud
+
+# boto3's names, by those in an integration's URI.
+SERVICES = {
+    "dynamodb": "dynamodb",
+    "events": "events",
+    "firehose": "firehose",
+    "kinesis": "kinesis",
+    "sns": "sns",
+    "sqs": "sqs",
+    "states": "stepfunctions",
+}
+_NAMES = ("StreamName", "StreamARN", "DeliveryStreamName", "QueueUrl", "TopicArn", "TableName")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    call: BackendCall
+    result: Json
+    """As boto3 would return it, with no ResponseMetadata. A refusal has only its Error."""
+    request_id: str = ""
+
+    @classmethod
+    def refused(cls, service: str, action: str, error: AwsError) -> "Outcome":
+        call = BackendCall(service, action, error.status, error.code, error.explanation)
+        return cls(call, {"Error": {"Code": error.code, "Message": error.message}})
+
+
+@cache
+def _service_model(service: str) -> Any:
+    session = sessions.session_for(sessions.ADMINISTRATOR_KEY, DEFAULT_REGION)
+    return session.client(service).meta.service_model
+
+
+def model_of(service: str, action: str) -> Any:
+    """botocore's description of the operation's parameters."""
+    if action not in _service_model(service).operation_names:
+        raise AwsError("UnknownOperationException", "", explanation=f"there is no action {action}")
+    return _service_model(service).operation_model(action).input_shape
+
+
+def perform(
+    cloud: "Cloud", caller: Principal, region: str, service: str, action: str, params: Json
+) -> Outcome:
+    shape = model_of(service, action)
+    report = ParamValidator().validate(params, shape)
+    if report.has_errors():
+        code = "MissingParameter" if service in ("sqs", "sns") else "ValidationException"
+        raise AwsError(code, report.generate_report().replace("\n", "; "))
+    if action == "ReceiveMessage" and params.setdefault("WaitTimeSeconds", 0):
+        raise NotModelledError("long polls through API Gateway")
+    named = next((params[name] for name in _NAMES if name in params), "")
+    if cloud.interference.is_down(service, name_of(named).rpartition("/")[2]):
+        raise AwsError("ServiceUnavailable", "The service is unavailable.", 503)
+    before = len(cloud.trace)
+    result = _answer(cloud, Call(service, action, params, region, caller, shape, _no_moto))
+    metadata, events = result.pop("ResponseMetadata"), cloud.trace[before:]
+    sent = (e.message for e in events if isinstance(e, trace.Sent) and e.via == "send")
+    status = metadata["HTTPStatusCode"]
+    call = BackendCall(service, action, status, *_trouble(result, events), tuple(sent))
+    return Outcome(call, result, metadata["RequestId"])
+
+
+def _answer(cloud: "Cloud", call: Call) -> Json:
+    if call.service != "dynamodb":
+        return cloud.gateway.answer(call)
+    # moto reads only what a client has serialized.
+    session = sessions.session_for(cloud.access.issue_key(call.caller), call.region)
+    try:
+        return dict(
+            getattr(session.client(call.service), xform_name(call.operation))(**call.params)
+        )
+    except ClientError as error:
+        return dict(error.response)
+
+
+def _no_moto(call: Call) -> NoReturn:
+    raise NotModelledError(f"{call.service} {call.operation} through API Gateway")
+
+
+def _trouble(result: Json, events: Sequence[trace.Event]) -> tuple[str, str]:
+    """The code of what failed, and the best account of it. Both are empty if nothing did."""
+    causes = (
+        event.explanation if isinstance(event, trace.Denied) else event.reason
+        for event in events
+        if isinstance(event, trace.Denied | PutThrottled)
+    )
+    if "Error" in result:
+        return result["Error"]["Code"], next(causes, result["Error"]["Message"])
+    entries = [entry for key in ("Records", "Entries") for entry in result.get(key, [])]
+    codes = [entry["ErrorCode"] for entry in entries if "ErrorCode" in entry]
+    codes += [entry["Code"] for entry in result.get("Failed", [])]
+    if not codes:
+        return "", ""
+    return codes[0], f"{len(codes):,} of its entries failed: {next(causes, codes[0])}"

@@ -1,0 +1,76 @@
+"""AWS's JSON protocol, as a service reads and writes it. A blob travels as Base64."""
+
+import base64
+import json
+from datetime import datetime
+from typing import Any
+
+from ....runtime.errors import AwsError
+from ....runtime.service import Json, present
+from ..messages import HttpResponse
+from .calling import Outcome
+
+_TYPES: dict[str, Any] = {
+    "structure": dict,
+    "map": dict,
+    "list": list,
+    "string": str,
+    "blob": str,
+    "boolean": bool,
+}
+_SHOWN = 80
+
+
+def no_action(verb: str) -> AwsError:
+    why = "no X-Amz-Target header named an action"
+    if verb != "POST":
+        why = f"the integration calls it with {verb}, and it takes only POST"
+    return AwsError("UnknownOperationException", "", 404, explanation=why)
+
+
+def read(body: str, shape: Any) -> Json:
+    try:
+        document = json.loads(body or "{}", strict=False)
+    except json.JSONDecodeError as error:
+        line = body.split("\n")[error.lineno - 1]
+        near = line[max(0, error.colno - _SHOWN // 2) :][:_SHOWN].strip()
+        raise _unreadable(f"the request is not JSON at line {error.lineno}, `{near}`") from None
+    params: Json = decode(document, shape, "the request")
+    return params
+
+
+def decode(value: Any, shape: Any, name: str) -> Any:
+    """Unknown members are ignored, and nulls left out."""
+    kind = shape.type_name
+    if not isinstance(value, _TYPES.get(kind, (int, float))):
+        raise _unreadable(f"{name} must be a {kind}, and is {json.dumps(value)[:_SHOWN]}")
+    if kind == "structure":
+        known = (key for key in value if key in shape.members and value[key] is not None)
+        return {key: decode(value[key], shape.members[key], key) for key in known}
+    if kind == "map":
+        return {key: decode(item, shape.value, key) for key, item in value.items()}
+    if kind == "list":
+        return [decode(item, shape.member, name) for item in value]
+    if kind == "blob":
+        try:
+            return base64.b64decode(value, validate=True)
+        except ValueError:
+            raise _unreadable(f"{name} must be Base64, and is {value[:_SHOWN]}") from None
+    return value
+
+
+def write(outcome: Outcome) -> HttpResponse:
+    document = outcome.result
+    if error := document.get("Error"):
+        document = present(message=error["Message"] or None)
+        document = {"__type": error.get("QueryErrorCode", error["Code"])} | document
+    body = json.dumps(document, separators=(",", ":"), default=_encode).encode()
+    return HttpResponse(outcome.call.status, body, [("x-amzn-RequestId", outcome.request_id)])
+
+
+def _encode(value: bytes | datetime) -> str | float:
+    return value.timestamp() if isinstance(value, datetime) else base64.b64encode(value).decode()
+
+
+def _unreadable(explanation: str) -> AwsError:
+    return AwsError("SerializationException", "", explanation=explanation)

@@ -1,0 +1,94 @@
+"""One request to a REST API.
+
+Source: API Gateway Developer Guide, "Amazon API Gateway quotas" and "Amazon API Gateway important
+notes".
+"""
+
+from email.utils import format_datetime
+from typing import TYPE_CHECKING
+
+from ...runtime.clock import START_EPOCH, to_datetime
+from . import gateway_responses as responses
+from . import routing
+from .answering import BaseExchange
+from .gateway_responses import GatewayError
+from .integrations import KINDS
+from .messages import Headers, HttpRequest, HttpResponse, header
+from .method_settings import limit_for
+from .model import RestApi
+from .throttling import Limit
+
+if TYPE_CHECKING:
+    from ...cloud import Cloud
+
+_REMAPPED = ("connection", "content-length", "date", "server")
+
+
+class Exchange(BaseExchange):
+    api: RestApi
+
+    def __init__(self, cloud: "Cloud", api: RestApi, request: HttpRequest) -> None:
+        super().__init__(cloud, api, request)
+        self.method = header(request.headers, "X-HTTP-Method-Override") or request.method
+        self._stage_name, _, rest = request.path[1:].partition("/")
+        self.path = "/" + rest.lstrip("/")
+        self.trace_id = f"Root=1-{int(START_EPOCH + self.arrived):08x}-{cloud.ids.hex(24)}"
+        self.via = f"1.1 {cloud.ids.hex(32)}.cloudfront.net (CloudFront)"
+
+    def _stage_limit(self) -> Limit | None:
+        return limit_for(self.stage, self.route)
+
+    def _start_integration(self) -> None:
+        KINDS[self.integration["type"]].start(self)
+
+    def _find_integration(self) -> None:
+        if self._stage_name not in self.api.stages:
+            known = ", ".join(self.api.stages)
+            raise GatewayError(
+                responses.FORBIDDEN,
+                f"the path must begin with a stage, and the API has none named "
+                f"{self._stage_name!r} ({f'it has {known}' if known else 'it is not deployed'})",
+            )
+        self.stage = self.api.stages[self._stage_name]
+        route = routing.find(self.stage.deployment.resources, self.method, self.path)
+        if route is None:
+            raise GatewayError(responses.NO_SUCH_METHOD, self._why_unrouted())
+        assert route.method.integration is not None  # or it could not have been deployed
+        self.route, self.integration = route, route.method.integration
+
+    def _why_unrouted(self) -> str:
+        missing = f"the stage {self.stage.name} has no method for {self.method} {self.path}"
+        if routing.find(self.api.resources.values(), self.method, self.path):
+            return f"{missing}: the API has one, but it has not been deployed to that stage"
+        others = [
+            verb
+            for resource in self.stage.deployment.resources
+            if routing.match(resource.path, self.path) is not None
+            for verb in resource.methods
+        ]
+        return f"{missing}: that path takes {', '.join(others)}" if others else missing
+
+    def _headers(self, response: HttpResponse) -> Headers:
+        headers = [
+            (f"x-amzn-Remapped-{name}" if name.lower() in _REMAPPED else name, value)
+            for name, value in response.headers
+            if name.lower() != "transfer-encoding"
+        ]
+        if header(headers, "Content-Type") is None:
+            headers.append(("Content-Type", "application/json"))
+        headers += [
+            ("Content-Length", str(len(response.body))),
+            ("Connection", "keep-alive"),
+            ("Date", format_datetime(to_datetime(self.cloud.clock.now), usegmt=True)),
+            ("x-amzn-RequestId", self.id),
+            ("x-amz-apigw-id", self.extended_id),
+            ("X-Amzn-Trace-Id", self.trace_id),
+        ]
+        if self.api.behind_cloudfront:
+            headers += [
+                ("X-Cache", f"{'Miss' if response.status < 400 else 'Error'} from cloudfront"),
+                ("Via", self.via),
+                ("X-Amz-Cf-Pop", "SIN2-P1"),
+                ("X-Amz-Cf-Id", self.cloud.ids.hex(54) + "=="),
+            ]
+        return headers

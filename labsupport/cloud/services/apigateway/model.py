@@ -1,0 +1,133 @@
+"""A REST API as it is being edited, and as it was when it was deployed."""
+
+import copy
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ...runtime.clock import to_datetime
+from ...runtime.service import Json, present
+
+HTTP_METHODS = ("GET", "PUT", "POST", "DELETE", "PATCH", "OPTIONS", "HEAD", "ANY")
+
+_STAGE_VARIABLE = re.compile(r"\$\{stageVariables\.(\w+)\}")
+
+
+def with_variables(text: str, variables: Mapping[str, str]) -> str:
+    return _STAGE_VARIABLE.sub(lambda match: variables.get(match[1], ""), text)
+
+
+@dataclass
+class Method:
+    settings: Json
+    integration: Json | None = None
+    """Both in AWS's names, as GetMethod shows them."""
+
+    def describe(self) -> Json:
+        return copy.deepcopy(self.settings | present(methodIntegration=self.integration))
+
+
+@dataclass
+class Resource:
+    id: str
+    path: str
+    parent_id: str | None = None
+    methods: dict[str, Method] = field(default_factory=dict)
+
+    @property
+    def part(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    def describe(self, with_methods: bool = False) -> Json:
+        methods = {name: m.describe() if with_methods else {} for name, m in self.methods.items()}
+        return present(
+            id=self.id,
+            parentId=self.parent_id,
+            pathPart=self.part or None,
+            path=self.path,
+            resourceMethods=methods or None,
+        )
+
+
+@dataclass(frozen=True)
+class Deployment:
+    id: str
+    created_at: float
+    description: str | None
+    resources: list[Resource]
+    """A copy, which later edits do not reach."""
+
+    def describe(self) -> Json:
+        created = to_datetime(self.created_at)
+        return present(id=self.id, description=self.description, createdDate=created)
+
+
+@dataclass
+class Stage:
+    name: str
+    deployment: Deployment
+    created_at: float
+    updated_at: float
+    description: str | None = None
+    variables: dict[str, str] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
+    method_settings: dict[str, Json] = field(default_factory=dict)
+    """By path and method, or */*."""
+
+    def describe(self) -> Json:
+        return present(
+            deploymentId=self.deployment.id,
+            stageName=self.name,
+            description=self.description,
+            cacheClusterEnabled=False,
+            cacheClusterStatus="NOT_AVAILABLE",
+            methodSettings=copy.deepcopy(self.method_settings),
+            variables=dict(self.variables) or None,
+            tracingEnabled=False,
+            tags=dict(self.tags) or None,
+            createdDate=to_datetime(self.created_at),
+            lastUpdatedDate=to_datetime(self.updated_at),
+        )
+
+
+@dataclass
+class AnyApi:
+    id: str
+    name: str
+    account: str
+    region: str
+    created_at: float
+
+    @property
+    def host(self) -> str:
+        return f"{self.id}.execute-api.{self.region}.amazonaws.com"
+
+
+@dataclass
+class RestApi(AnyApi):
+    endpoint_type: str
+    root_id: str
+    description: str | None = None
+    version: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    resources: dict[str, Resource] = field(default_factory=dict)
+    deployments: dict[str, Deployment] = field(default_factory=dict)
+    stages: dict[str, Stage] = field(default_factory=dict)
+
+    @property
+    def behind_cloudfront(self) -> bool:
+        return self.endpoint_type == "EDGE"
+
+    def describe(self) -> Json:
+        return present(
+            id=self.id,
+            name=self.name,
+            description=self.description,
+            createdDate=to_datetime(self.created_at),
+            version=self.version,
+            apiKeySource="HEADER",
+            endpointConfiguration={"types": [self.endpoint_type], "ipAddressType": "ipv4"},
+            tags=dict(self.tags) or None,
+            disableExecuteApiEndpoint=False,
+            rootResourceId=self.root_id,
+        )

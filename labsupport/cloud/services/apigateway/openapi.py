@@ -1,0 +1,77 @@
+"""What a stage serves, as OpenAPI 3.0: the one public way to read a deployed integration.
+
+Source: API Gateway Developer Guide, "Export a REST API from API Gateway" and
+"x-amazon-apigateway-integration object".
+"""
+
+import re
+
+from ...runtime.clock import to_datetime
+from ...runtime.service import Json, present
+from .model import Method, RestApi, Stage
+
+ANY_METHOD = "x-amazon-apigateway-any-method"
+INTEGRATION = "x-amazon-apigateway-integration"
+DEFAULT_RESPONSE = "default"
+
+_PLACES = {"querystring": "query"}
+
+
+def openapi(api: RestApi, stage: Stage, with_integrations: bool) -> Json:
+    deployed = f"{to_datetime(stage.deployment.created_at):%Y-%m-%dT%H:%M:%SZ}"
+    base = {"basePath": {"default": stage.name}}
+    return {
+        "openapi": "3.0.1",
+        "info": present(
+            title=api.name, description=api.description, version=api.version or deployed
+        ),
+        "servers": [{"url": f"https://{api.host}/{{basePath}}", "variables": base}],
+        "paths": {
+            resource.path: {
+                ANY_METHOD if verb == "ANY" else verb.lower(): _operation(
+                    resource.path, method, with_integrations
+                )
+                for verb, method in resource.methods.items()
+            }
+            for resource in stage.deployment.resources
+        },
+        "components": {},
+    }
+
+
+def _operation(path: str, method: Method, with_integration: bool) -> Json:
+    declared = method.settings.get("requestParameters", {})
+    required = {tuple(key.split(".", 3)[-2:]): needed for key, needed in declared.items()}
+    required |= {("path", name): True for name in re.findall(r"\{([^+}]+)", path)}
+    parameters = [
+        {"name": key[-1], "in": _PLACES.get(key[0], key[0]), "schema": {"type": "string"}}
+        | present(required=needed or None)
+        for key, needed in required.items()
+    ]
+    responses = {
+        status: _response(status, declared)
+        for status, declared in method.settings.get("methodResponses", {}).items()
+    }
+    operation = present(
+        operationId=method.settings.get("operationName"),
+        parameters=parameters or None,
+        responses=responses or None,
+    )
+    if with_integration and method.integration:
+        settings = {k: v for k, v in method.integration.items() if not k.startswith("cache")}
+        lowered = {name: settings[name].lower() for name in ("type", "passthroughBehavior")}
+        if mapped := settings.pop("integrationResponses", None):
+            settings["responses"] = {
+                response.get("selectionPattern") or DEFAULT_RESPONSE: {
+                    name: value for name, value in response.items() if name != "selectionPattern"
+                }
+                for response in mapped.values()
+            }
+        operation[INTEGRATION] = settings | lowered
+    return operation
+
+
+def _response(status: str, declared: Json) -> Json:
+    names = (key.split(".", 3)[-1] for key in declared.get("responseParameters", {}))
+    headers = {name: {"schema": {"type": "string"}} for name in names}
+    return present(description=f"{status} response", headers=headers or None, content={})

@@ -1,0 +1,75 @@
+"""From what a function returned to an HTTP response.
+
+Source: API Gateway Developer Guide, "Output format of a Lambda function for proxy integration".
+"""
+
+import json
+import re
+from typing import Any
+
+from ...runtime.service import Json
+from .messages import Headers, HttpResponse
+
+_KEYS = ("statusCode", "headers", "multiValueHeaders", "body", "isBase64Encoded")
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+class MalformedError(Exception):
+    """The message says what is wrong, for the trace."""
+
+
+def read(payload: str) -> HttpResponse:
+    result = json.loads(payload)
+    if not isinstance(result, dict):
+        raise MalformedError(f"it is {_kind(result)}, and must be a dict with statusCode and body")
+    if unknown := [key for key in result if key not in _KEYS]:
+        raise MalformedError(f"it has the key {unknown[0]!r}, and may have only {', '.join(_KEYS)}")
+    # The flag has no effect until an API has binary media types.
+    if _text(result.get("isBase64Encoded"), "isBase64Encoded") not in ("", "true", "false"):
+        raise MalformedError("isBase64Encoded must be True or False")
+    body = _text(result.get("body"), "body").encode(errors="replace")
+    return HttpResponse(_status(result.get("statusCode", 200)), body, _headers(result))
+
+
+def _status(value: Any) -> int:
+    if not re.fullmatch(r"[2-5][0-9][0-9]", str(value)):
+        raise MalformedError(f"statusCode is {value!r}, and must be a number from 200 to 599")
+    return int(value)
+
+
+def _headers(result: Json) -> Headers:
+    merged: dict[str, tuple[str, list[str]]] = {}
+    for name, values in _mapping(result, "multiValueHeaders").items():
+        if not isinstance(values, list):
+            raise MalformedError(f"{name} in multiValueHeaders is {_kind(values)}, not a list")
+        texts = merged.setdefault(name.lower(), (name, []))[1]
+        texts += [_text(value, f"the header {name}") for value in values]
+    for name, value in _mapping(result, "headers").items():
+        texts = merged.setdefault(name.lower(), (name, []))[1]
+        if (text := _text(value, f"the header {name}")) not in texts:
+            texts.append(text)
+    headers = [(name, text) for name, texts in merged.values() for text in texts]
+    for name, text in headers:
+        if not _HEADER_NAME.fullmatch(name) or "\n" in text or "\r" in text:
+            raise MalformedError(f"the header {name!r} cannot be sent over HTTP")
+    return headers
+
+
+def _mapping(result: Json, key: str) -> Json:
+    value = result.get(key)
+    if not isinstance(value, dict | None):
+        raise MalformedError(f"{key} is {_kind(value)}, and must be a dict")
+    return value or {}
+
+
+def _text(value: Any, what: str) -> str:
+    if isinstance(value, dict | list):
+        raise MalformedError(f"{what} is {_kind(value)}, and must be a string (use json.dumps)")
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _kind(value: Any) -> str:
+    kinds = {dict: "a dict", list: "a list", str: "a string", bool: "a bool", type(None): "None"}
+    return kinds.get(type(value), "a number")

@@ -1,0 +1,108 @@
+"""REST APIs and tags.
+
+Source: CreateRestApi, GetRestApis, DeleteRestApi and TagResource.
+"""
+
+import re
+
+from ...runtime.errors import NotModelledError
+from ...runtime.service import Call, Json, operation, with_status
+from .errors import bad_request
+from .ids import API_ID_LENGTH
+from .management import ManagementApi, items, refuse_unless_default
+from .model import Resource, RestApi
+
+_TAGGABLE = re.compile(r"arn:aws:apigateway:([a-z0-9-]+)::/restapis/(\w+)(?:/stages/([\w-]+))?")
+
+
+class RestApiApi(ManagementApi):
+    @operation("apiKeySource", "disableExecuteApiEndpoint")
+    def create_rest_api(
+        self,
+        call: Call,
+        name: str,
+        description: str | None = None,
+        version: str | None = None,
+        endpoint_configuration: Json | None = None,
+        tags: dict[str, str] | None = None,
+    ) -> Json:
+        self._require_administrator(call)
+        refuse_unless_default(call, apiKeySource="HEADER", disableExecuteApiEndpoint=False)
+        if not name:
+            raise bad_request("Name cannot be an empty string")
+        if description == "":
+            raise bad_request("Description cannot be an empty string")
+        kind, labels = _endpoint_type(endpoint_configuration or {}), checked_tags(tags)
+        service = self.cloud.apigateway
+        api = RestApi(
+            id=service.ids.new(API_ID_LENGTH),
+            name=name,
+            account=call.caller.account,
+            region=call.region,
+            created_at=self.cloud.clock.now,
+            endpoint_type=kind,
+            root_id=service.ids.new(API_ID_LENGTH),
+            description=description,
+            version=version,
+            tags=labels,
+        )
+        api.resources[api.root_id] = Resource(api.root_id, "/")
+        service.rest_apis[api.id] = api
+        return with_status(201, api.describe())
+
+    @operation("restApiId")
+    def get_rest_api(self, call: Call) -> Json:
+        return self._api(call).describe()
+
+    @operation("position", "limit")
+    def get_rest_apis(self, call: Call) -> Json:
+        return items([api.describe() for api in self._visible(call).values()], call)
+
+    @operation("restApiId")
+    def delete_rest_api(self, call: Call) -> Json:
+        api = self.cloud.apigateway.rest_apis.pop(self._api(call).id)
+        api.stages.clear()  # a request that is already scheduled must find nothing
+        return with_status(202, {})
+
+    @operation("resourceArn")
+    def tag_resource(self, call: Call, tags: dict[str, str]) -> Json:
+        self._tags(call).update(checked_tags(tags))
+        return with_status(204, {})
+
+    @operation("resourceArn")
+    def untag_resource(self, call: Call, tag_keys: list[str]) -> Json:
+        tags = self._tags(call)
+        for key in tag_keys:
+            tags.pop(key, None)
+        return with_status(204, {})
+
+    @operation("resourceArn")
+    def get_tags(self, call: Call) -> Json:
+        return {"tags": dict(self._tags(call))}
+
+    def _tags(self, call: Call) -> dict[str, str]:
+        match = _TAGGABLE.fullmatch(call.params["resourceArn"])
+        if match is None or match[1] != call.region:
+            raise bad_request("Invalid ARN specified in the request")
+        api = self._api(call, match[2])
+        return self._stage(api, match[3]).tags if match[3] else api.tags
+
+
+def checked_tags(tags: dict[str, str] | None) -> dict[str, str]:
+    for key, value in (tags or {}).items():
+        if key.startswith("aws:") or not 0 < len(key) <= 128 or len(value) > 256:
+            raise bad_request(f"Invalid tag: {key}")
+    return dict(tags or {})
+
+
+def _endpoint_type(configuration: Json) -> str:
+    types = configuration.get("types", ["EDGE"])
+    if not types:
+        raise bad_request("REGIONAL Configuration and EDGE Configuration cannot be both DISABLED.")
+    if len(types) > 1:
+        raise bad_request("Cannot create an api with multiple Endpoint Types.")
+    if types[0] not in ("EDGE", "REGIONAL") or configuration.get("vpcEndpointIds"):
+        raise NotModelledError(f"the endpoint configuration {configuration} of a REST API")
+    if (addresses := configuration.get("ipAddressType", "ipv4")) != "ipv4":
+        raise NotModelledError(f"the IP address type {addresses} of a REST API")
+    return str(types[0])

@@ -1,0 +1,73 @@
+"""The AWS integration: a template writes a service's request, and a role signs it.
+
+Source: PutIntegration and IntegrationResponse.
+"""
+
+import json
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...runtime import trace
+from ...runtime.errors import NotModelledError
+from ...runtime.service import Json
+from . import backends, lambda_proxy, uris
+from . import gateway_responses as responses
+from .errors import bad_request
+from .gateway_responses import GatewayError
+from .mapping import IntegrationRequest, Mapping
+from .messages import HttpResponse
+
+if TYPE_CHECKING:
+    from .exchange import Exchange
+
+
+def check(integration: Json) -> None:
+    uri = uris.checked(integration.get("uri", ""))
+    if lambda_proxy.function_in(integration["uri"]):
+        return
+    if uri.service not in backends.SERVICES:
+        raise NotModelledError(f"API Gateway integrations with {uri.service}")
+    if "credentials" not in integration:
+        raise bad_request("Role ARN must be specified for AWS integrations")
+
+
+def start(exchange: "Exchange") -> None:
+    mapping = Mapping(exchange)
+    request = mapping.request()
+    if lambda_proxy.function_in(exchange.integration["uri"]):
+        _invoke(exchange, mapping, request)
+    else:
+        exchange.later(_call, exchange, mapping, request)
+
+
+def _call(exchange: "Exchange", mapping: Mapping, request: IntegrationRequest) -> None:
+    text, verb = exchange.setting("uri"), exchange.integration["httpMethod"]
+    for name, value in request.path.items():
+        text = text.replace(f"{{{name}}}", value)
+    uri = uris.parse(text)
+    assert uri is not None  # or it would have been refused
+    verb = exchange.method if verb == "ANY" else verb
+    reply, call = backends.send(exchange.cloud, exchange.caller(), verb, uri, request)
+    if call.error and request.unmapped:
+        hint = f"with no template for {request.unmapped}, the body was passed on as it came"
+        call = replace(call, explanation=f"{call.explanation.rstrip('.')}; {hint}")
+    exchange.backend = call
+    mapping.respond(reply)
+
+
+def _invoke(exchange: "Exchange", mapping: Mapping, request: IntegrationRequest) -> None:
+    if request.headers.get("x-amz-invocation-type", "RequestResponse") != "RequestResponse":
+        raise NotModelledError("asynchronous invocations by API Gateway")
+    payload = request.body or "{}"
+    try:
+        json.loads(payload)
+    except ValueError as error:
+        reason = f"Lambda takes only JSON, and the integration's request is not ({error})"
+        raise GatewayError(responses.UNPARSED_BODY, reason) from None
+    lambda_proxy.invoke(exchange, payload, partial(exchange.later, _finish, mapping))
+
+
+def _finish(mapping: Mapping, run: trace.Finished) -> None:
+    """A function's status is always 200, so patterns are tested against its error's message."""
+    mapping.respond(HttpResponse(200, run.response.encode()), run.error_message)

@@ -1,0 +1,177 @@
+"""One alarm. It looks at its metric each minute while there is something new to see.
+
+Source: PutMetricAlarm, and the CloudWatch User Guide's "Configuring how CloudWatch alarms treat
+missing data".
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from ...iam.access import aws_service
+from ...runtime import trace
+from ...runtime.clock import Timer, cancel
+from ...runtime.errors import AwsError
+from ...runtime.origin import Origin
+from ...runtime.service import Json
+from .announcement import announcement
+from .metrics import MetricKey, minute_of
+
+if TYPE_CHECKING:
+    from ...cloud import Cloud
+
+COMPARISONS: dict[str, tuple[Callable[[float, float], bool], str]] = {
+    "GreaterThanThreshold": (operator.gt, "greater than"),
+    "GreaterThanOrEqualToThreshold": (operator.ge, "greater than or equal to"),
+    "LessThanThreshold": (operator.lt, "less than"),
+    "LessThanOrEqualToThreshold": (operator.le, "less than or equal to"),
+}
+ACTIONS = {
+    "OK": "OKActions",
+    "ALARM": "AlarmActions",
+    "INSUFFICIENT_DATA": "InsufficientDataActions",
+}
+_EXTRA_PERIODS = 2  # CloudWatch looks further back than it is asked to, to fill gaps
+_SECOND_OF_MINUTE = 1  # just after the minute's metrics are in
+
+
+def next_state(breaches: list[bool | None], settings: Json) -> str | None:
+    """The state for these periods, newest first, where None is missing. None keeps the old one."""
+    periods = settings["EvaluationPeriods"]
+    needed = settings.get("DatapointsToAlarm") or periods
+    treatment = settings.get("TreatMissingData", "missing")
+    real = [breach for breach in breaches if breach is not None][:periods]
+    filled = periods - len(real) if treatment == "breaching" else 0
+    if sum(real) + filled >= needed:
+        return "ALARM"
+    if treatment in ("breaching", "notBreaching") or not all(real):
+        return "OK"
+    if treatment == "ignore":
+        return None
+    if not real:
+        return "INSUFFICIENT_DATA"
+    # All that is known breaches. That is enough once it has lasted as long as the alarm asks.
+    return "ALARM" if any(breaches[needed - 1 :]) else None
+
+
+class Alarm:
+    def __init__(self, cloud: "Cloud", arn: str, key: MetricKey, settings: Json) -> None:
+        self.arn = arn
+        self.settings = settings
+        self.state = "INSUFFICIENT_DATA"
+        self.reason = "Unchecked: Initial alarm creation"
+        self.changed_at = self.configured_at = cloud.now
+        self.history: list[Json] = []
+        self.tags: dict[str, str] = {}
+        self._cloud = cloud
+        self._key = key
+        self._timer: Timer | None = None
+        self._ticking = False
+        self._awake_until = 0
+        self._watch()
+
+    def configure(self, key: MetricKey, settings: Json) -> None:
+        """An update replaces the configuration and leaves the state as it is."""
+        self.stop()
+        self._key, self.settings, self.configured_at = key, settings, self._cloud.now
+        self._watch()
+
+    def stop(self) -> None:
+        cancel(self._timer)
+        self._ticking = False
+        self._cloud.cloudwatch.metrics.watchers[self._key].remove(self.wake)
+
+    def wake(self) -> None:
+        clock = self._cloud.clock
+        self._awake_until = minute_of(clock.now) + self._width * self._periods + 2
+        if not self._ticking:
+            self._ticking = True
+            self._schedule(minute_of(clock.now - _SECOND_OF_MINUTE) + 1, self._evaluate)
+
+    def become(self, state: str, reason: str) -> None:
+        """Actions follow a change of state, not a state that merely goes on."""
+        old, cloud = self.state, self._cloud
+        if state == old:
+            return
+        self.state, self.reason, self.changed_at = state, reason, cloud.now
+        cloud.record(trace.AlarmChanged(cloud.clock.now, self.arn, old, state, reason))
+        self._note("StateUpdate", f"Alarm updated from {old} to {state}")
+        if self.settings["ActionsEnabled"]:
+            for topic in self.settings[ACTIONS[state]]:
+                self._notify(topic, old)
+
+    @property
+    def _width(self) -> int:
+        return int(self.settings["Period"]) // 60
+
+    @property
+    def _periods(self) -> int:
+        return int(self.settings["EvaluationPeriods"]) + _EXTRA_PERIODS
+
+    def _watch(self) -> None:
+        self._cloud.cloudwatch.metrics.watchers[self._key].append(self.wake)
+        self.wake()
+
+    def _schedule(self, minute: float, action: Callable[[], None]) -> None:
+        clock = self._cloud.clock
+        cancel(self._timer)
+        self._timer = clock.after(minute * 60 + _SECOND_OF_MINUTE - clock.now, action)
+
+    def _evaluate(self) -> None:
+        minute, settings = minute_of(self._cloud.clock.now), self.settings
+        metrics, threshold = self._cloud.cloudwatch.metrics, settings["Threshold"]
+        compare, words = COMPARISONS[settings["ComparisonOperator"]]
+        ends = range(minute, minute - self._width * self._periods, -self._width)
+        values = [
+            metrics.value(
+                self._key,
+                settings["Statistic"],
+                range(end - self._width, end),
+                settings.get("Unit"),
+            )
+            for end in ends
+        ]
+        state = next_state([None if v is None else compare(v, threshold) for v in values], settings)
+        if state is not None:
+            real = [value for value in values if value is not None][: settings["EvaluationPeriods"]]
+            verb = "were" if state == "ALARM" else "were not"
+            crossed = (
+                f"Threshold Crossed: datapoints {real} {verb} {words} the threshold ({threshold})."
+            )
+            self.become(state, crossed if real else "No datapoints were received.")
+
+        series = metrics.series.get(self._key)
+        steady_until = series.steady_until(minute - 1, threshold) if series else math.inf
+        if steady_until <= minute:
+            self.wake()
+        self._ticking = minute < self._awake_until
+        if self._ticking:
+            self._schedule(minute + 1, self._evaluate)
+        elif steady_until < math.inf:
+            self._schedule(steady_until, self.wake)
+
+    def _notify(self, topic: str, old: str) -> None:
+        cloud, notification = self._cloud, announcement(self, old)
+        try:
+            cloud.sns.deliver(
+                aws_service("cloudwatch", self.arn), topic, notification, Origin("alarm")
+            )
+        except AwsError as error:
+            cloud.record(
+                trace.AlarmActionFailed(cloud.clock.now, self.arn, topic, error.explanation)
+            )
+            self._note("Action", f"Failed to execute action {topic}")
+        else:
+            self._note("Action", f"Successfully executed action {topic}")
+
+    def _note(self, kind: str, summary: str) -> None:
+        self.history.append(
+            {
+                "AlarmName": self.settings["AlarmName"],
+                "AlarmType": "MetricAlarm",
+                "Timestamp": self._cloud.now,
+                "HistoryItemType": kind,
+                "HistorySummary": summary,
+            }
+        )

@@ -1,0 +1,68 @@
+"""What an alarm publishes to a topic when its state changes."""
+
+import json
+from datetime import datetime
+from functools import cache
+from typing import TYPE_CHECKING
+
+from botocore.loaders import create_loader
+
+from ...runtime.arns import parse
+from ...runtime.service import Json, present
+from ..sns.notification import Notification
+
+if TYPE_CHECKING:
+    from .alarm import Alarm
+
+
+def announcement(alarm: "Alarm", old_state: str) -> Notification:
+    settings, arn = alarm.settings, parse(alarm.arn)
+    region = _region_names().get(arn.region, arn.region)
+    message = {
+        "AlarmName": settings["AlarmName"],
+        "AlarmDescription": settings.get("AlarmDescription"),
+        "AWSAccountId": arn.account,
+        "AlarmConfigurationUpdatedTimestamp": _stamp(alarm.configured_at),
+        "NewStateValue": alarm.state,
+        "NewStateReason": alarm.reason,
+        "StateChangeTime": _stamp(alarm.changed_at),
+        "Region": region,
+        "AlarmArn": alarm.arn,
+        "OldStateValue": old_state,
+        "OKActions": settings["OKActions"],
+        "AlarmActions": settings["AlarmActions"],
+        "InsufficientDataActions": settings["InsufficientDataActions"],
+        "Trigger": _trigger(settings),
+    }
+    subject = f'{alarm.state}: "{settings["AlarmName"]}" in {region}'
+    return Notification(json.dumps(message), subject)
+
+
+def _trigger(settings: Json) -> Json:
+    return {
+        "MetricName": settings["MetricName"],
+        "Namespace": settings["Namespace"],
+        "StatisticType": "Statistic",
+        "Statistic": settings["Statistic"].upper(),
+        "Unit": settings.get("Unit"),
+        "Dimensions": [{"value": d["Value"], "name": d["Name"]} for d in settings["Dimensions"]],
+        "Period": settings["Period"],
+        "EvaluationPeriods": settings["EvaluationPeriods"],
+        **present(DatapointsToAlarm=settings.get("DatapointsToAlarm")),
+        "ComparisonOperator": settings["ComparisonOperator"],
+        "Threshold": settings["Threshold"],
+        "TreatMissingData": settings.get("TreatMissingData", ""),
+    }
+
+
+def _stamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "+0000")
+
+
+@cache
+def _region_names() -> dict[str, str]:
+    return {
+        code: region["description"]
+        for partition in create_loader().load_data("partitions")["partitions"]
+        for code, region in partition["regions"].items()
+    }

@@ -1,0 +1,182 @@
+"""Reading and writing metrics.
+
+Source: GetMetricStatistics, GetMetricData and PutMetricData.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from botocore.utils import parse_to_aware_datetime
+
+from ...runtime.clock import START_EPOCH, to_datetime
+from ...runtime.errors import AwsError, NotModelledError
+from ...runtime.service import Api, Call, Json, operation, page
+from .metrics import STATISTICS, key_in, minute_of
+
+MAX_DATAPOINTS = 1_440
+MAX_SECONDS_BEHIND = 14 * 86_400
+MAX_SECONDS_AHEAD = 2 * 3_600
+# Days after which data is merged, and the period that it is merged into.
+_COARSENING = ((15, 300), (63, 3_600))
+_RANGE = ("StartTime", "EndTime")
+
+
+class MetricApi(Api):
+    @operation("Namespace", "MetricName", "Dimensions", "Unit", *_RANGE)
+    def get_metric_statistics(
+        self, call: Call, period: int, statistics: Sequence[str] = ()
+    ) -> Json:
+        self._authorise(call)
+        if not statistics:
+            raise AwsError(
+                "InvalidParameterCombination",
+                "Must specify either Statistics or ExtendedStatistics",
+            )
+        asked = math.ceil(
+            (_seconds(call.params["EndTime"]) - _seconds(call.params["StartTime"])) / period
+        )
+        if asked > MAX_DATAPOINTS:
+            raise AwsError(
+                "InvalidParameterCombination",
+                f"You have requested up to {asked:,} datapoints, which exceeds the limit of "
+                f"{MAX_DATAPOINTS:,}. You may reduce the datapoints requested by increasing "
+                "Period, or decreasing the time range.",
+            )
+        series = self.cloud.cloudwatch.metrics.series.get(key_in(call, call.params))
+        points: dict[datetime, Json] = {}
+        for name in statistics:
+            for at, value in self._values(call, call.params, name, period, call.params.get("Unit")):
+                points.setdefault(at, {"Timestamp": at, "Unit": series and series.unit})[name] = (
+                    value
+                )
+        return {"Label": call.params["MetricName"], "Datapoints": list(points.values())}
+
+    @operation(*_RANGE)
+    def get_metric_data(
+        self, call: Call, metric_data_queries: list[Json], scan_by: str = "TimestampDescending"
+    ) -> Json:
+        self._authorise(call)
+        ids = [query["Id"] for query in metric_data_queries]
+        if len(set(ids)) < len(ids) or not all(re.fullmatch(r"[a-z]\w*", i, re.ASCII) for i in ids):
+            raise AwsError(
+                "ValidationError",
+                "Each query needs an Id of its own, matching ^[a-z][a-zA-Z0-9_]*$.",
+            )
+        results = []
+        for query in metric_data_queries:
+            if "MetricStat" not in query:
+                raise NotModelledError("metric math")
+            stat = query["MetricStat"]
+            if stat["Stat"] not in STATISTICS:
+                raise NotModelledError(f"the statistic {stat['Stat']}")
+            points = self._values(
+                call, stat["Metric"], stat["Stat"], stat["Period"], stat.get("Unit")
+            )
+            if not query.get("ReturnData", True):
+                continue
+            points.sort(reverse=scan_by == "TimestampDescending")
+            results.append(
+                {
+                    "Id": query["Id"],
+                    "Label": query.get("Label", stat["Metric"]["MetricName"]),
+                    "Timestamps": [at for at, _ in points],
+                    "Values": [value for _, value in points],
+                    "StatusCode": "Complete",
+                }
+            )
+        return {"MetricDataResults": results, "Messages": []}
+
+    @operation()
+    def put_metric_data(self, call: Call, namespace: str, metric_data: Sequence[Json] = ()) -> Json:
+        self._authorise(call)
+        if namespace.startswith("AWS/"):
+            raise AwsError(
+                "InvalidParameterValue", "The value AWS/ for parameter Namespace is invalid."
+            )
+        if any("Value" not in d or d.get("StorageResolution", 60) != 60 for d in metric_data):
+            raise NotModelledError("metric data other than one Value at standard resolution")
+        moments = [self._moment_of(datum) for datum in metric_data]
+        for datum, at in zip(metric_data, moments, strict=True):
+            key = key_in(call, datum | {"Namespace": namespace})
+            self.cloud.cloudwatch.metrics.put(key, datum["Value"], datum.get("Unit", "None"), at)
+        return {}
+
+    @operation("NextToken")
+    def list_metrics(
+        self,
+        call: Call,
+        namespace: str | None = None,
+        metric_name: str | None = None,
+        dimensions: Sequence[Json] = (),
+    ) -> Json:
+        self._authorise(call)
+        found = [
+            {
+                "Namespace": key.namespace,
+                "MetricName": key.name,
+                "Dimensions": [{"Name": name, "Value": value} for name, value in key.dimensions],
+            }
+            for key in self.cloud.cloudwatch.metrics.series
+            if (key.account, key.region) == (call.caller.account, call.region)
+            and namespace in (None, key.namespace)
+            and metric_name in (None, key.name)
+            and all(
+                any(d["Name"] == n and d.get("Value", v) == v for n, v in key.dimensions)
+                for d in dimensions
+            )
+        ]
+        return page("Metrics", found, call, ("NextToken", "", "NextToken"))
+
+    def _moment_of(self, datum: Json) -> float:
+        now = self.cloud.clock.now
+        at = _seconds(datum["Timestamp"]) if "Timestamp" in datum else now
+        if not now - MAX_SECONDS_BEHIND <= at <= now + MAX_SECONDS_AHEAD:
+            raise AwsError(
+                "InvalidParameterValue",
+                "The parameter Timestamp must specify a time within the past two weeks and no "
+                "more than two hours in the future.",
+            )
+        return at
+
+    def _authorise(self, call: Call) -> None:
+        self.cloud.access.require(call.caller, f"cloudwatch:{call.operation}", "*")
+
+    def _values(
+        self, call: Call, metric: Json, statistic: str, period: int, unit: str | None
+    ) -> list[tuple[datetime, float]]:
+        start, end = _seconds(call.params["StartTime"]), _seconds(call.params["EndTime"])
+        if start >= end:
+            message = "The parameter StartTime must be less than parameter EndTime."
+            raise AwsError("InvalidParameterValue", message)
+        key, width = key_in(call, metric), minutes_in(period)
+        for days, coarsest in _COARSENING:
+            if self.cloud.clock.now - start > days * 86_400:
+                if period % coarsest:
+                    return []
+                start -= start % coarsest
+        first = minute_of(start)
+        if first < 0:  # before the cloud began; keep the periods aligned with StartTime
+            first = first % width - width
+        last = math.ceil(min(end, self.cloud.clock.now) / 60)
+        metrics = self.cloud.cloudwatch.metrics
+        return [
+            (to_datetime(minute * 60), value)
+            for minute in range(first, last, width)
+            if (value := metrics.value(key, statistic, range(minute, minute + width), unit))
+            is not None
+        ]
+
+
+def minutes_in(period: int) -> int:
+    if period in (1, 5, 10, 20, 30):
+        raise NotModelledError("periods shorter than a minute")
+    if period % 60:
+        raise AwsError("InvalidParameterValue", "The parameter Period must be a multiple of 60.")
+    return period // 60
+
+
+def _seconds(moment: Any) -> float:
+    return float(parse_to_aware_datetime(moment).timestamp() - START_EPOCH)

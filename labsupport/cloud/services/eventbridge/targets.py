@@ -1,0 +1,186 @@
+"""Each kind of target: what PutTargets asks of it, and how an event is handed to it.
+
+Source: PutTargets, and the User Guide's "Using resource-based policies for Amazon EventBridge" and
+"Sending and receiving events between event buses".
+"""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ...iam.access import aws_service, role_session
+from ...iam.policies import Principal
+from ...runtime.arns import name_of, parse
+from ...runtime.errors import AwsError, NotModelledError
+from ...runtime.origin import Origin
+from ...runtime.service import Json
+from ..sns.notification import Notification
+from ..sqs.sending import Draft
+from . import target_input
+from .errors import invalid, invalid_parameter
+from .model import Event, Rule
+
+if TYPE_CHECKING:
+    from ...cloud import Cloud
+
+# By the service in the ARN: its name in boto3, and how the resource begins.
+_KINDS = {
+    "sqs": ("sqs", ""),
+    "sns": ("sns", ""),
+    "lambda": ("lambda", "function:"),
+    "states": ("stepfunctions", "stateMachine:"),
+    "events": ("events", "event-bus/"),
+    "kinesis": ("kinesis", "stream/"),
+    "firehose": ("firehose", "deliverystream/"),
+}
+_NEED_A_ROLE = ("states", "events", "kinesis", "firehose")
+_OWN_PARAMETERS = {"SqsParameters": "sqs", "KinesisParameters": "kinesis"}
+_SETTINGS = ("Id", "Arn", "RoleArn", "RetryPolicy", "DeadLetterConfig", *target_input.SETTINGS)
+
+# What a dead letter calls each of the targets' own refusals.
+_ERROR_CODES = {
+    "AccessDenied": "NO_PERMISSIONS",
+    "AccessDeniedException": "NO_PERMISSIONS",
+    "AuthorizationError": "NO_PERMISSIONS",
+    "QueueDoesNotExist": "NO_RESOURCE",
+    "NotFound": "NO_RESOURCE",
+    "ResourceNotFoundException": "NO_RESOURCE",
+    "StateMachineDoesNotExist": "NO_RESOURCE",
+    "ProvisionedThroughputExceededException": "THROTTLING",
+}
+_RETRIABLE = ("THROTTLING", "ERROR_FROM_TARGET")
+
+
+class DeliveryError(Exception):
+    def __init__(self, code: str, message: str, explanation: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.explanation = (explanation or message).rstrip(".")
+        self.retriable = code in _RETRIABLE
+
+
+def check(rule: Rule, target: Json) -> None:
+    """Neither permissions nor the target's existence are looked at."""
+    arn, name, home = target["Arn"], target["Id"], parse(rule.arn)
+    service, region, account, resource = parse(arn)
+    if not service:
+        raise invalid_parameter(arn, "Provided Arn is not in correct format")
+    if service not in _KINDS or not resource.startswith(_KINDS[service][1]):
+        raise NotModelledError(f"the EventBridge target {arn}")
+    if account != home.account:
+        raise NotModelledError("EventBridge targets in another account")
+    if region != home.region and service != "events":
+        raise invalid_parameter(arn, "Adding cross-region target is not permitted")
+    for setting in (setting for setting in target if setting not in _SETTINGS):
+        if setting not in _OWN_PARAMETERS:
+            raise NotModelledError(f"the parameter {setting} of an EventBridge target")
+        if _OWN_PARAMETERS[setting] != service:
+            raise invalid(f"Parameter(s) {setting} not supported for target: {name}.")
+    if service in _NEED_A_ROLE and "RoleArn" not in target:
+        raise invalid(f"RoleArn is required for target {arn}.")
+    if "RoleArn" in target and parse(target["RoleArn"]).service != "iam":
+        raise invalid_parameter("RoleArn", "Provided Arn is not in correct format")
+    if service == "sqs" and arn.endswith(".fifo") and not _group(target):
+        raise invalid(f"Parameter(s) SqsParameters must be specified for target: {name}.")
+    if service == "sns" and arn.endswith(".fifo"):
+        raise NotModelledError("a FIFO topic as an EventBridge target")
+    if arn == rule.bus_arn:
+        raise invalid("Source EventBus and Target EventBus must not be the same.")
+    if service == "events" and target.keys() & target_input.SETTINGS:
+        raise invalid(f"Modifying the input for target {name} is not supported.")
+    if (group := _group(target)) and group.startswith("$."):
+        target_input.check_path(group, name)
+    if service == "kinesis":
+        target_input.check_path(_partition_key_path(target), name)
+    target_input.check(target)
+    queue = target.get("DeadLetterConfig", {}).get("Arn")
+    if queue and (parse(queue)[:2] != ("sqs", home.region) or queue.endswith(".fifo")):
+        reason = "A dead-letter queue must be a standard SQS queue in the rule's Region"
+        raise invalid_parameter("DeadLetterConfig", reason)
+
+
+def hand_over(
+    cloud: "Cloud", rule: Rule, target: Json, event: Event, ingested_at: float, origin: Origin
+) -> None:
+    arn = target["Arn"]
+    service = parse(arn).service
+    sender = _sender(cloud, rule, target)
+    try:
+        text = target_input.render(
+            target, rule, event, ingested_at, service in ("lambda", "states")
+        )
+    except ValueError as error:
+        raise DeliveryError("INVALID_JSON", "Invalid input for target.", str(error)) from None
+    if cloud.interference.is_down(_KINDS[service][0], name_of(arn)):
+        raise DeliveryError(
+            "ERROR_FROM_TARGET", "The service is unavailable.", f"{name_of(arn)} is down"
+        )
+    try:
+        match service:
+            case "sqs":
+                group = target_input.resolved(_group(target), event)
+                cloud.sqs.deliver(sender, arn, Draft(text, group=group), origin)
+            case "sns":
+                cloud.sns.deliver(sender, arn, Notification(text), origin)
+            case "lambda":
+                cloud.lambda_.deliver(sender, arn, text, origin)
+            case "states":
+                cloud.stepfunctions.start(sender, arn, text, origin)
+            case "kinesis":
+                key = target_input.resolved(_partition_key_path(target), event) or ""
+                cloud.kinesis.put(sender, arn, text.encode(), key, origin)
+            case "firehose":
+                cloud.firehose.put(sender, arn, text.encode(), origin)
+            case _:
+                _forward(cloud, sender, arn, event, origin)
+    except AwsError as error:
+        code = _ERROR_CODES.get(error.query_code or error.code)
+        code = code or ("NO_PERMISSIONS" if "KMS" in error.code.upper() else "INVALID_PARAMETER")
+        raise DeliveryError(
+            code, error.message, error.explanation + _aside(sender, error)
+        ) from None
+
+
+def _group(target: Json) -> str | None:
+    group: str | None = target.get("SqsParameters", {}).get("MessageGroupId")
+    return group
+
+
+def _partition_key_path(target: Json) -> str:
+    return str(target.get("KinesisParameters", {}).get("PartitionKeyPath", "$.id"))
+
+
+def _sender(cloud: "Cloud", rule: Rule, target: Json) -> Principal:
+    """The target's role if it has one, and otherwise EventBridge itself."""
+    service, role = aws_service("events", rule.arn), target.get("RoleArn")
+    if role is None:
+        # The guide: a topic's policy cannot put a Condition on EventBridge.
+        return replace(service, names_source=parse(target["Arn"]).service != "sns")
+    if not cloud.access.may_assume(service, role):
+        raise DeliveryError(
+            "FAILED_TO_ASSUME_ROLE",
+            f"Unable to assume the role {role}.",
+            f"the role {name_of(role)} does not exist, or its trust policy does not let "
+            "events.amazonaws.com assume it",
+        )
+    return role_session(role, "eventbridge")
+
+
+def _aside(sender: Principal, error: AwsError) -> str:
+    if not sender.names_source and "is absent" in error.explanation:
+        return " (for a topic, EventBridge's guide says to leave the Condition out)"
+    return ""
+
+
+def _forward(cloud: "Cloud", sender: Principal, arn: str, event: Event, origin: Origin) -> None:
+    from .routing import route  # which leads back here, as a bus is a target of buses
+
+    if event.forwarded:
+        crosses = parse(arn).region != event.fields["region"]
+        raise DeliveryError(
+            f"THIRD_{'REGION' if crosses else 'ACCOUNT'}_HOP_DETECTED",
+            "An event can be sent to an event bus target only once.",
+            "it has already been passed from one bus to another, which is allowed only once",
+        )
+    cloud.access.require(sender, "events:PutEvents", arn)
+    route(cloud, cloud.eventbridge.bus(arn), replace(event, forwarded=True), origin)

@@ -1,0 +1,188 @@
+"""An event in Lambda's own queue, from the 202 until it succeeds or Lambda gives up.
+
+Source: Lambda Developer Guide, "How Lambda handles errors and retries with asynchronous
+invocation".
+"""
+
+import json
+from typing import TYPE_CHECKING
+
+from ...runtime import trace
+from ...runtime.arns import name_of
+from ...runtime.clock import to_iso
+from ...runtime.errors import AwsError
+from ...runtime.origin import Origin
+from ...runtime.service import Json, present
+from . import destinations
+from .errors import RecursionStoppedError, ThrottleError
+from .function import Target
+from .invocation import Request
+
+if TYPE_CHECKING:
+    from ...cloud import Cloud
+
+MAX_EVENT_BYTES = 1_048_576
+DEFAULT_RETRIES = 2
+DEFAULT_MAX_AGE_SECONDS = 21_600
+RETRY_DELAYS_SECONDS = (60, 120)
+MAX_THROTTLE_DELAY_SECONDS = 300
+_ERROR_MESSAGE_BYTES = 1_024
+_QUEUE_SECONDS = 0.02
+
+_CONDITIONS = {
+    "RetriesExhausted": "its retries ran out",
+    "EventAgeExceeded": "another attempt would have passed its maximum age",
+    "ZeroReservedConcurrency": "the function's reserved concurrency is 0",
+    "RecursiveInvocationDetected": "Lambda stopped a recursive loop",
+}
+
+
+class AsyncEvent:
+    def __init__(
+        self, cloud: "Cloud", target: Target, request: Request, track: str, origin: Origin
+    ) -> None:
+        self._cloud = cloud
+        self._target = target
+        self._request = Request(request.id, request.payload, "async", (track,), origin.lineage)
+        self._track = track
+        self._where = target.function.arn
+        self._accepted_at = cloud.clock.now
+        self._attempts = 0
+        self._throttles = 0
+        self._last: trace.Finished | None = None
+        self._error = (0, "")
+        """The HTTP status and the message of the latest attempt that failed."""
+        cloud.record(origin.sent(cloud.clock.now, track, self._where, request.payload))
+        cloud.clock.after(_QUEUE_SECONDS + cloud.faults.lag(), self._attempt)
+
+    @classmethod
+    def accept(cls, cloud: "Cloud", target: Target, payload: str, origin: Origin) -> str:
+        request = Request(cloud.ids.uuid(), payload, "async")
+        cloud.cloudwatch.metrics.add(target.function.arn, "AsyncEventsReceived", 1)
+        cls(cloud, target, request, request.id, origin)
+        if cloud.faults.duplicate():
+            again = Origin("duplicate", request.id, origin.lineage)
+            cls(cloud, target, request, f"{request.id}/duplicate", again)
+        return request.id
+
+    def _attempt(self) -> None:
+        cloud = self._cloud
+        target = cloud.lambda_.find(self._target.arn)
+        if target is None:
+            self._drop("its function was deleted")
+            return
+        self._target = target
+        age = (cloud.clock.now - self._accepted_at) * 1000
+        cloud.cloudwatch.metrics.add(self._where, "AsyncEventAge", age, "Milliseconds")
+        try:
+            cloud.lambda_.invoker.start(target, self._request, self._finished)
+        except RecursionStoppedError as refusal:
+            self._error = (refusal.status, refusal.message)
+            self._give_up("RecursiveInvocationDetected")
+        except ThrottleError as refusal:
+            self._error = (refusal.status, refusal.message)
+            if target.function.reserved == 0:
+                self._give_up("ZeroReservedConcurrency")
+            else:
+                self._throttles += 1
+                self._retry_after(min(2 ** (self._throttles - 1), MAX_THROTTLE_DELAY_SECONDS))
+
+    def _finished(self, finished: trace.Finished) -> None:
+        self._attempts += 1
+        self._last = finished
+        retries = self._target.async_settings.get("MaximumRetryAttempts", DEFAULT_RETRIES)
+        if finished.outcome == "success":
+            self._cloud.record(trace.Done(finished.at, self._track, self._where))
+            if destination := self._destination("OnSuccess"):
+                self._send_record(destination, "Success", "success")
+            return
+        self._error = (200, json.loads(finished.response)["errorMessage"])
+        if self._attempts > retries:
+            self._give_up("RetriesExhausted")
+        else:
+            self._retry_after(RETRY_DELAYS_SECONDS[self._attempts - 1])
+
+    def _retry_after(self, seconds: float) -> None:
+        max_age = self._target.async_settings.get(
+            "MaximumEventAgeInSeconds", DEFAULT_MAX_AGE_SECONDS
+        )
+        if self._cloud.clock.now + seconds - self._accepted_at > max_age:
+            self._give_up("EventAgeExceeded")
+        else:
+            self._cloud.clock.after(seconds, self._attempt)
+
+    def _give_up(self, condition: str) -> None:
+        cloud, reason = self._cloud, _CONDITIONS[condition]
+        cloud.cloudwatch.metrics.add(self._where, "AsyncEventsDropped", 1)
+        outcomes: list[tuple[trace.Net, str, AwsError | None]] = []
+        if arn := self._destination("OnFailure"):
+            error = self._send_record(arn, condition, "failure")
+            outcomes.append(("on-failure destination", arn, error))
+        if arn := self._target.version.dead_letter_target:
+            outcomes.append(("function DLQ", arn, self._send_dead_letter(arn)))
+        caught = [(net, arn) for net, arn, error in outcomes if error is None]
+        for net, arn in caught:
+            cloud.record(
+                trace.DeadLettered(cloud.clock.now, self._track, self._where, arn, net, reason)
+            )
+        if not caught:
+            failures = [f"its {net} failed: {e.explanation}" for net, _, e in outcomes if e]
+            no_net = f"{name_of(self._where)} has no on-failure destination and no DLQ"
+            self._drop(f"{reason}, and {' and '.join(failures) or no_net}")
+
+    def _drop(self, reason: str) -> None:
+        self._cloud.record(trace.Dropped(self._cloud.clock.now, self._track, self._where, reason))
+
+    def _destination(self, outcome: str) -> str | None:
+        routes = self._target.async_settings.get("DestinationConfig", {})
+        return routes.get(outcome, {}).get("Destination") or None
+
+    def _origin(self, via: trace.Via) -> Origin:
+        return Origin(via, self._track, (*self._request.lineage, self._where))
+
+    def _send_record(self, arn: str, condition: str, via: trace.Via) -> AwsError | None:
+        record = json.dumps(self._record(condition))
+        try:
+            destinations.send(self._cloud, self._target, arn, record, {}, self._origin(via))
+        except AwsError as error:
+            self._cloud.cloudwatch.metrics.add(self._where, "DestinationDeliveryFailures", 1)
+            return error
+        return None
+
+    def _send_dead_letter(self, arn: str) -> AwsError | None:
+        """The bare event, with the error in its attributes."""
+        status, message = self._error
+        message = message.encode(errors="replace")[:_ERROR_MESSAGE_BYTES].decode(errors="ignore")
+        attributes = {
+            "RequestID": {"DataType": "String", "StringValue": self._request.id},
+            "ErrorCode": {"DataType": "Number", "StringValue": str(status)},
+            "ErrorMessage": {"DataType": "String", "StringValue": message or "Unknown"},
+        }
+        event, origin = self._request.payload, self._origin("failure")
+        try:
+            destinations.send(self._cloud, self._target, arn, event, attributes, origin)
+        except AwsError as error:
+            self._cloud.cloudwatch.metrics.add(self._where, "DeadLetterErrors", 1)
+            return error
+        return None
+
+    def _record(self, condition: str) -> Json:
+        record: Json = {
+            "version": "1.0",
+            "timestamp": to_iso(self._cloud.clock.now),
+            "requestContext": {
+                "requestId": self._request.id,
+                "functionArn": self._target.qualified_arn,
+                "condition": condition,
+                "approximateInvokeCount": self._attempts,
+            },
+            "requestPayload": json.loads(self._request.payload),
+        }
+        if self._last is not None:
+            record["responseContext"] = present(
+                statusCode=200,
+                executedVersion=self._target.version.number,
+                functionError=None if self._last.outcome == "success" else "Unhandled",
+            )
+            record["responsePayload"] = json.loads(self._last.response)
+        return record

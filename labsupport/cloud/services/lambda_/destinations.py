@@ -1,0 +1,121 @@
+"""Where the results of asynchronous invocations go. Lambda sends them as the execution role.
+
+Source: Lambda Developer Guide, "Capturing records of Lambda asynchronous invocations".
+"""
+
+import json
+from typing import TYPE_CHECKING
+
+from botocore.exceptions import ClientError
+
+from ...runtime.arns import parse, unqualified
+from ...runtime.errors import AwsError
+from ...runtime.moto_backend import bucket_owner
+from ...runtime.origin import Origin
+from ...shared.message_attributes import Attributes
+from ..sns.notification import Notification
+from ..sqs.sending import Draft
+from .errors import invalid
+from .function import Target
+
+if TYPE_CHECKING:
+    from ...cloud import Cloud
+
+ACTIONS = {
+    "sqs": "SendMessage",
+    "sns": "Publish",
+    "lambda": "InvokeFunction",
+    "s3": "PutObject",
+    "events": "PutEvents",
+}
+
+
+def check_destination(cloud: "Cloud", target: Target, outcome: str, arn: str) -> None:
+    service = parse(arn).service
+    if service not in ACTIONS or (service, outcome) == ("s3", "OnSuccess"):
+        success, failure = f"OnSuccess(destination={arn})", f"OnFailure(destination={arn})"
+        routes = (success, "null") if outcome == "OnSuccess" else ("null", failure)
+        raise invalid(
+            "The provided destination config "
+            f"DestinationConfig(onSuccess={routes[0]}, onFailure={routes[1]}) is invalid."
+        )
+    if unqualified(arn) == target.function.arn:
+        raise invalid("You can't specify the function as a destination for itself.")
+    if arn.endswith(".fifo") or not _exists(cloud, arn):
+        raise invalid(f"The destination ARN {arn} is invalid.")
+    if not _role_may_send(cloud, target, arn):
+        raise invalid(
+            f"The function execution role does not have permissions to call {ACTIONS[service]} "
+            f"on {arn}"
+        )
+
+
+def check_dead_letter_target(cloud: "Cloud", target: Target) -> None:
+    arn = target.version.dead_letter_target
+    if arn is None:
+        return
+    service = parse(arn).service
+    if service not in ("sqs", "sns") or arn.endswith(".fifo") or not _exists(cloud, arn):
+        raise invalid(f"Invalid dead letter queue ARN: {arn} is not a standard queue or topic.")
+    if not _role_may_send(cloud, target, arn):
+        raise invalid(
+            "The provided execution role does not have permissions to call "
+            f"{ACTIONS[service]} on {service.upper()}"
+        )
+
+
+def send(
+    cloud: "Cloud", target: Target, arn: str, body: str, attributes: Attributes, origin: Origin
+) -> None:
+    match parse(arn).service:
+        case "sqs":
+            cloud.sqs.deliver(target.role, arn, Draft(body, attributes), origin)
+        case "sns":
+            cloud.sns.deliver(target.role, arn, Notification(body, attributes=attributes), origin)
+        case "lambda":
+            cloud.lambda_.deliver(target.role, arn, body, origin)
+        case "events":
+            outcome = f"Lambda Function Invocation Result - {origin.via.capitalize()}"
+            resources = [arn, target.qualified_arn]
+            cloud.eventbridge.deliver(
+                target.role, arn, "lambda", outcome, json.loads(body), resources, origin
+            )
+        case _:
+            key = f"aws/lambda/async/{target.function.name}/{cloud.now:%Y/%m/%d/%Y-%m-%dT%H.%M.%S}"
+            _put_object(cloud, target, arn, f"{key}-{cloud.ids.uuid()}", body)
+
+
+def _put_object(cloud: "Cloud", target: Target, bucket_arn: str, key: str, body: str) -> None:
+    cloud.access.require(target.role, "s3:PutObject", f"{bucket_arn}/{key}")
+    try:
+        with cloud.cloudtrail.unrecorded():
+            cloud.client("s3").put_object(Bucket=parse(bucket_arn).resource, Key=key, Body=body)
+    except ClientError as error:
+        raise AwsError(error.response["Error"]["Code"], str(error)) from None
+
+
+def _exists(cloud: "Cloud", arn: str) -> bool:
+    service, _, _, resource = parse(arn)
+    if service == "s3":
+        return bucket_owner(resource) == cloud.account
+    if service == "events":
+        return cloud.eventbridge.find(arn) is not None
+    return arn in cloud.sqs.queues or arn in cloud.sns.topics or cloud.lambda_.find(arn) is not None
+
+
+def _role_may_send(cloud: "Cloud", target: Target, arn: str) -> bool:
+    service, decide = parse(arn).service, cloud.access.decide
+    if service == "s3":
+        listing = decide(target.role, "s3:ListBucket", arn)
+        return (
+            listing.allowed and decide(target.role, "s3:PutObject", f"{arn}/aws/lambda/*").allowed
+        )
+    if service == "sqs":
+        policy = cloud.sqs.queues[arn].settings.policy
+    elif service == "sns":
+        policy = cloud.sns.topics[arn].policy
+    elif service == "events":
+        policy = None
+    else:
+        policy = (other := cloud.lambda_.find(arn)) and other.policy
+    return decide(target.role, f"{service}:{ACTIONS[service]}", arn, policy or None).allowed

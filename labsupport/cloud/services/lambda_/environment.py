@@ -1,0 +1,75 @@
+"""An execution environment: it loads the handler once and keeps its module state while warm."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from ...patches import sessions
+from ...patches.ambient import Surroundings
+from ...runtime.arns import parse
+from ...runtime.output import new_root_logger
+from . import layers
+from .function import Target
+from .importer import Importer
+
+if TYPE_CHECKING:
+    from ...cloud import Cloud
+
+
+class RuntimeFailure(Exception):
+    """A failure that Lambda's runtime names itself, such as Runtime.ImportModuleError."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = f"Runtime.{kind}"
+
+
+class Environment:
+    def __init__(self, cloud: "Cloud", target: Target) -> None:
+        settings, name = target.version.settings, target.function.name
+        region, key = parse(target.arn).region, cloud.access.issue_key(target.role)
+        self.log_group = f"/aws/lambda/{name}"
+        self.log_stream = f"{cloud.now:%Y/%m/%d}/[{target.version.number}]{cloud.ids.hex(32)}"
+        variables = {
+            "TZ": ":UTC",
+            "LAMBDA_TASK_ROOT": "/var/task",
+            "_HANDLER": settings["Handler"],
+            "AWS_EXECUTION_ENV": f"AWS_Lambda_{settings['Runtime']}",
+            "AWS_LAMBDA_FUNCTION_NAME": name,
+            "AWS_LAMBDA_FUNCTION_VERSION": target.version.number,
+            "AWS_LAMBDA_FUNCTION_MEMORY_SIZE": str(settings["MemorySize"]),
+            "AWS_LAMBDA_INITIALIZATION_TYPE": "on-demand",
+            "AWS_LAMBDA_LOG_GROUP_NAME": self.log_group,
+            "AWS_LAMBDA_LOG_STREAM_NAME": self.log_stream,
+            **settings.get("Environment", {}).get("Variables", {}),
+            **sessions.variables(key, region),
+        }
+        session, root = sessions.session_for(key, region), new_root_logger()
+        self.surroundings = Surroundings(
+            variables, session, root, root.manager, cloud.ambient.stdout, cloud.ambient.stderr
+        )
+        provided = layers.modules_in([layer["Arn"] for layer in settings.get("Layers", [])])
+        self.importer = Importer(target.version.code, provided)
+        self.handler: Callable[[Any, Any], Any] | None = None
+        self._handler_name: str = settings["Handler"]
+
+    def load_handler(self) -> Callable[[Any, Any], Any]:
+        if self.handler is None:
+            self.handler = self._import_handler()
+        return self.handler
+
+    def _import_handler(self) -> Any:
+        module_name, _, function_name = self._handler_name.rpartition(".")
+        if not module_name:
+            raise RuntimeFailure("MalformedHandlerName", f"Bad handler '{self._handler_name}'")
+        try:
+            module = self.importer.load(module_name.replace("/", "."))
+        except ImportError as error:
+            message = f"Unable to import module '{module_name}': {error}"
+            raise RuntimeFailure("ImportModuleError", message) from None
+        except SyntaxError as error:
+            message = f"Syntax error in module '{module_name}': {error}"
+            raise RuntimeFailure("UserCodeSyntaxError", message) from None
+        if not hasattr(module, function_name):
+            message = f"Handler '{function_name}' missing on module '{module_name}'"
+            raise RuntimeFailure("HandlerNotFound", message)
+        return getattr(module, function_name)

@@ -1,0 +1,172 @@
+"""The pollers behind one event source mapping. They sleep until the queue has something.
+
+Source: Lambda Developer Guide, "Configuring scaling behavior for SQS event source mappings" and
+"Handling errors for an SQS event source in Lambda".
+"""
+
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...runtime import trace
+from ...runtime.clock import Timer, cancel
+from ...runtime.errors import AwsError
+from ...runtime.service import Json
+from ..sqs import receipts
+from ..sqs.message import Message
+from ..sqs.queue import Queue
+from .batches import Batch, item_for, read_response
+from .errors import RecursionStoppedError, ThrottleError
+from .function import Target
+from .invocation import Request
+
+if TYPE_CHECKING:
+    from ...cloud import Cloud
+
+POLLING_ACTIONS = ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes")
+STARTING_CONCURRENCY = 5
+ADDED_PER_SECOND = 5  # 300 a minute
+MAX_CONCURRENCY = 1_250
+_RECEIVE_SECONDS = 0.02
+_MAX_THROTTLE_DELAY_SECONDS = 16
+
+
+class Poller:
+    def __init__(self, cloud: "Cloud", settings: Json) -> None:
+        self.settings = settings
+        self._cloud = cloud
+        self._queue: Queue | None = None
+        self._polling = False
+        self._concurrency = STARTING_CONCURRENCY
+        self._scaling: Timer | None = None
+        self._batches_out = 0
+        self._gathering = Batch()
+        self._window: Timer | None = None
+        self.wake()
+
+    def configure(self, settings: Json) -> None:
+        self.settings = settings
+        self.wake()
+
+    def wake(self) -> None:
+        if not self._polling:
+            self._polling = True
+            self._cloud.clock.after(_RECEIVE_SECONDS, self._poll)
+
+    def _poll(self) -> None:
+        self._polling = False
+        queue, target = self._attach(), self._cloud.lambda_.find(self.settings["FunctionArn"])
+        if not (queue and target and queue.order.has_deliverable()):
+            if not self._batches_out:
+                self._scale_to(STARTING_CONCURRENCY)
+            return
+        try:
+            self._cloud.sqs.at_arn(target.role, "ReceiveMessage", queue.arn)
+        except AwsError:
+            return
+        ceiling = self.settings.get("ScalingConfig", {}).get("MaximumConcurrency", MAX_CONCURRENCY)
+        while self._batches_out < min(self._concurrency, ceiling) and queue.order.has_deliverable():
+            self._gather(queue)
+            if not queue.settings.visibility:
+                return  # what was just received is visible again, and has woken us
+        if queue.order.has_deliverable() and self._concurrency < ceiling and self._scaling is None:
+            self._scaling = self._cloud.clock.after(1, self._scale_up)
+
+    def _attach(self) -> Queue | None:
+        enabled = self.settings["State"] == "Enabled"
+        queue = self._cloud.sqs.queues.get(self.settings["EventSourceArn"]) if enabled else None
+        if queue is not self._queue:
+            if self._queue:
+                self._queue.listeners.remove(self.wake)
+                self._queue.metrics.touch()
+            if queue:
+                queue.listeners.append(self.wake)
+                queue.metrics.touch()
+            self._queue = queue
+        return queue
+
+    def _scale_up(self) -> None:
+        self._scale_to(self._concurrency + ADDED_PER_SECOND)
+        self.wake()
+
+    def _scale_to(self, concurrency: int) -> None:
+        cancel(self._scaling)
+        self._scaling = None
+        self._concurrency = max(STARTING_CONCURRENCY, concurrency)
+
+    def _gather(self, queue: Queue) -> None:
+        """A batch leaves when it is full, when its window ends, or before it would pass 6 MB."""
+        size, window = self.settings["BatchSize"], self.settings["MaximumBatchingWindowInSeconds"]
+        batch, too_big = self._gathering, []
+
+        def fits(message: Message) -> bool:
+            if batch.reserve(message):
+                return True
+            too_big.append(message)
+            return False
+
+        for message in queue.receive(size - len(batch.items), fits=fits):
+            batch.items.append(item_for(queue, message, windowed=window > 0))
+        if too_big or len(batch.items) >= size or not window:
+            self._dispatch(queue)
+        elif batch.items and self._window is None:
+            self._window = self._cloud.clock.after(window, self._dispatch, queue)
+
+    def _dispatch(self, queue: Queue) -> None:
+        cancel(self._window)
+        batch, self._gathering, self._window = self._gathering, Batch(), None
+        if batch.items:
+            self._batches_out += 1
+            self._invoke(queue, batch, 1)
+
+    def _invoke(self, queue: Queue, batch: Batch, throttle_delay: int) -> None:
+        cloud = self._cloud
+        target = cloud.lambda_.find(self.settings["FunctionArn"])
+        if target is None or self.settings["State"] != "Enabled":
+            self._release()
+            return
+        tracks = tuple(item.track for item in batch.items)
+        lineage = max(  # a batch is as far into a loop as its farthest message
+            (item.lineage for item in batch.items),
+            key=lambda chain: (chain.count(target.function.arn), len(chain)),
+        )
+        request = Request(cloud.ids.uuid(), batch.event(), "mapping", tracks, lineage)
+        try:
+            cloud.lambda_.invoker.start(
+                target, request, partial(self._settle, queue, batch, target)
+            )
+        except RecursionStoppedError:
+            self._release()
+        except ThrottleError:
+            self._scale_to(self._concurrency // 2)
+            if cloud.clock.now + throttle_delay < batch.items[0].hidden_until:
+                longer = min(throttle_delay * 2, _MAX_THROTTLE_DELAY_SECONDS)
+                cloud.clock.after(throttle_delay, self._invoke, queue, batch, longer)
+            else:
+                self._release()
+
+    def _settle(self, queue: Queue, batch: Batch, target: Target, run: trace.Finished) -> None:
+        reports_failures = "ReportBatchItemFailures" in self.settings["FunctionResponseTypes"]
+        self._release()
+        if run.outcome != "success":
+            if not reports_failures:
+                self._scale_to(self._concurrency // 2)
+            return
+        failed, reading, detail = read_response(run.response, batch.items, reports_failures)
+        tracks = tuple(item.track for item in failed)
+        if reading:
+            self._cloud.record(
+                trace.ResponseRead(
+                    run.at, run.function, run.messages, run.run, reading, tracks, detail
+                )
+            )
+        kept = set(tracks)
+        for item in batch.items:
+            if item.track not in kept:
+                with suppress(AwsError):  # denied, or too late: the message simply comes back
+                    self._cloud.sqs.at_arn(target.role, "DeleteMessage", queue.arn)
+                    receipts.delete(self._cloud, queue, item.handle)
+
+    def _release(self) -> None:
+        self._batches_out -= 1
+        self.wake()

@@ -1,0 +1,22 @@
+"""What S3 adds to the trace."""
+
+from dataclasses import dataclass
+
+from ...runtime.trace import Event, Sent
+
+
+@dataclass(frozen=True, slots=True)
+class ObjectChanged(Sent):
+    """In a bucket that has notifications. Each of its rules then gets a copy."""
+
+    key: str = ""
+    event: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedUnwatched(Event):
+    """An object changed in a bucket that has no notifications, so no message began."""
+
+    bucket: str
+    key: str
+    event: str

@@ -1,0 +1,178 @@
+"""From a topic to each subscriber. AWS's own faults are retried, and a denial never is.
+
+Source: SNS Developer Guide, "Amazon SNS dead-letter queues" and "Message delivery retries".
+"""
+
+import json
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from ...iam.access import aws_service
+from ...runtime import trace
+from ...runtime.arns import name_of
+from ...runtime.errors import AwsError
+from ...runtime.origin import Origin
+from ...runtime.service import Json, present
+from ...shared import deduplication
+from ..sqs.sending import Draft
+from .filtering import Rejection, rejection
+from .inbox import Mail
+from .notification import Notification
+from .topic import Subscription, Topic
+
+if TYPE_CHECKING:
+    from ...cloud import Cloud
+
+# Seconds before each retry: 3 at once, 2 a second apart, 10 that back off exponentially from 1 to
+# 20, and 100,000 more. That makes 100,015, over 23 days.
+RETRY_DELAYS = [0] * 3 + [1] * 2 + [20 ** (step / 9) for step in range(10)] + [20] * 100_000
+
+
+def fan_out(cloud: "Cloud", topic: Topic, notification: Notification, origin: Origin) -> Json:
+    now, track = cloud.clock.now, cloud.ids.uuid()
+    notification = replace(notification, id=track, published_at=now)
+    group = notification.group if topic.fifo else None
+    cloud.record(origin.sent(now, track, topic.arn, notification.message, group))
+    cloud.cloudwatch.metrics.add(topic.arn, "NumberOfMessagesPublished", 1)
+    if topic.fifo:
+        key = notification.deduplication_id or deduplication.content_based_id(notification.message)
+        by_group = topic.attributes.get("FifoThroughputScope") == "MessageGroup"
+        first, number, _ = topic.deduplicator.accept(key, group if by_group else None, track)
+        if first != track:
+            cloud.record(trace.Deduplicated(now, track, topic.arn, deduplication.REASON, first))
+            return {"MessageId": first, "SequenceNumber": number}
+        notification = replace(notification, deduplication_id=key, sequence_number=number)
+    if topic.subscriptions:
+        cloud.record(trace.HandedOn(now, track, topic.arn, topic.arn))
+    else:
+        cloud.record(trace.Dropped(now, track, topic.arn, "the topic has no subscriptions"))
+    for index, subscription in enumerate(topic.subscriptions.values()):
+        copy = f"{track}/{index}"
+        handed = Origin("topic", track, origin.lineage)
+        rejected = _rejection(subscription, notification)
+        _Copy(cloud, subscription, notification, copy, handed, rejected)
+        if not (topic.fifo or rejected) and cloud.faults.duplicate():
+            again = Origin("duplicate", copy, origin.lineage)
+            _Copy(cloud, subscription, notification, f"{copy}/duplicate", again)
+    return present(MessageId=track, SequenceNumber=notification.sequence_number)
+
+
+def _rejection(subscription: Subscription, notification: Notification) -> Rejection | None:
+    if not (policy := subscription.filter):
+        return None
+    scope = subscription.attributes["FilterPolicyScope"]
+    return rejection(policy, scope, notification.text_for(subscription), notification.attributes)
+
+
+class _Copy:
+    """One subscription's copy of a message."""
+
+    def __init__(
+        self,
+        cloud: "Cloud",
+        subscription: Subscription,
+        notification: Notification,
+        track: str,
+        origin: Origin,
+        rejected: Rejection | None = None,
+    ) -> None:
+        self._cloud = cloud
+        self._subscription = subscription
+        self._notification = notification
+        self._track = track
+        self._lineage = origin.lineage
+        self._sender = aws_service("sns", subscription.topic_arn)
+        sent = origin.sent(cloud.clock.now, track, subscription.arn, notification.message)
+        cloud.record(replace(sent, to=subscription.endpoint))
+        # At once: time stands still in a notebook, so a later cell could otherwise mend a policy
+        # in time to save a message that AWS would have lost.
+        if subscription.token:
+            self._drop(f"{subscription.endpoint} has not confirmed its subscription")
+        elif rejected:
+            for metric in rejected.metrics:
+                self._count(metric)
+            where = subscription.arn
+            cloud.record(trace.FilteredOut(cloud.clock.now, track, where, rejected.reason))
+        elif not notification.sequence_number and (lag := cloud.faults.lag()):
+            cloud.clock.after(lag, self._deliver)
+        else:
+            self._deliver()
+
+    def _deliver(self, retries: int = 0) -> None:
+        cloud, subscription = self._cloud, self._subscription
+        if cloud.interference.is_down(subscription.protocol, name_of(subscription.endpoint)):
+            self._retry(retries)
+            return
+        if retries:
+            now = cloud.clock.now
+            cloud.record(trace.DeliveryRetried(now, self._track, subscription.arn, retries))
+        try:
+            ending = self._hand_over()
+        except AwsError as error:
+            self._count("NumberOfNotificationsFailed")
+            self._dead_letter(f"SNS could not deliver it: {error.explanation.rstrip('.')}")
+        else:
+            self._count("NumberOfNotificationsDelivered")
+            self._cloud.record(ending)
+
+    def _retry(self, retries: int) -> None:
+        if retries < len(RETRY_DELAYS):
+            self._cloud.clock.after(RETRY_DELAYS[retries], self._deliver, retries + 1)
+        else:
+            self._count("NumberOfNotificationsFailed")
+            self._dead_letter(f"its endpoint was still down after {retries:,} retries")
+
+    def _hand_over(self) -> trace.MessageEvent:
+        cloud, subscription, notification = self._cloud, self._subscription, self._notification
+        endpoint, origin = subscription.endpoint, Origin("topic", self._track, self._lineage)
+        if subscription.protocol == "lambda":
+            event = notification.lambda_event(subscription)
+            cloud.lambda_.deliver(self._sender, endpoint, event, origin)
+        elif subscription.protocol == "sqs":
+            cloud.sqs.deliver(self._sender, endpoint, self._draft(endpoint), origin)
+        else:
+            text = notification.text_for(subscription)
+            if subscription.protocol == "email-json":
+                text = json.dumps(notification.envelope(subscription), indent=2)
+            subject = notification.subject or "AWS Notification Message"
+            is_sms = subscription.protocol == "sms"
+            cloud.inbox.append(Mail(cloud.now, endpoint, None if is_sms else subject, text))
+            return trace.Done(cloud.clock.now, self._track, subscription.arn)
+        return trace.HandedOn(cloud.clock.now, self._track, subscription.arn, endpoint)
+
+    def _draft(self, queue_arn: str) -> Draft:
+        subscription, notification = self._subscription, self._notification
+        if subscription.raw:
+            draft = Draft(notification.text_for(subscription), notification.attributes)
+        else:
+            draft = Draft(json.dumps(notification.envelope(subscription), indent=2))
+        if queue_arn.endswith(".fifo"):
+            key = notification.deduplication_id
+            return replace(draft, group=notification.group, deduplication_id=key)
+        return draft if notification.sequence_number else replace(draft, group=notification.group)
+
+    def _dead_letter(self, reason: str) -> None:
+        cloud, where = self._cloud, self._subscription.arn
+        queue = self._subscription.dead_letter_queue
+        if queue is None:
+            self._drop(f"{reason}, and the subscription has no DLQ")
+            return
+        try:
+            origin = Origin("failure", self._track, self._lineage)
+            cloud.sqs.deliver(self._sender, queue, self._draft(queue), origin)
+        except AwsError as error:
+            self._count("NumberOfNotificationsFailedToRedriveToDlq")
+            self._drop(f"{reason}, and its subscription DLQ failed: {error.explanation}")
+        else:
+            self._count("NumberOfNotificationsRedrivenToDlq")
+            now = cloud.clock.now
+            cloud.record(
+                trace.DeadLettered(now, self._track, where, queue, "subscription DLQ", reason)
+            )
+
+    def _drop(self, reason: str) -> None:
+        now = self._cloud.clock.now
+        self._cloud.record(trace.Dropped(now, self._track, self._subscription.arn, reason))
+
+    def _count(self, metric: str) -> None:
+        self._cloud.cloudwatch.metrics.add(self._subscription.topic_arn, metric, 1)

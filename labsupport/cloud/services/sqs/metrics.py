@@ -1,0 +1,112 @@
+"""A queue's CloudWatch metrics. A sample is taken only after a minute in which something changed.
+
+Source: SQS Developer Guide, "Available CloudWatch metrics for Amazon SQS".
+"""
+
+import bisect
+import math
+from collections import Counter, deque
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..cloudwatch.metrics import Statistics, key_for, minute_of
+from .message import Message, State
+
+if TYPE_CHECKING:
+    from ...cloud import Cloud
+    from .queue import Queue
+
+ACTIVE_MINUTES = 6 * 60
+POISON_RECEIVES = 3
+
+_AGE = "ApproximateAgeOfOldestMessage"
+_GAUGES: dict[str, State] = {
+    "ApproximateNumberOfMessagesVisible": "visible",
+    "ApproximateNumberOfMessagesNotVisible": "in flight",
+    "ApproximateNumberOfMessagesDelayed": "delayed",
+}
+_COUNTERS = ("NumberOfMessagesSent", "NumberOfMessagesReceived", "NumberOfMessagesDeleted")
+
+
+@dataclass(frozen=True, slots=True)
+class _Sample:
+    minute: int
+    depths: dict[State, int]
+    counters: Counter[str]
+    oldest_arrival: float | None
+    silent_from: float
+
+
+class QueueMetrics:
+    def __init__(self, cloud: "Cloud", queue: "Queue") -> None:
+        self._cloud = cloud
+        self._queue = queue
+        self._samples: list[_Sample] = []
+        self._counters: Counter[str] = Counter()
+        self._arrivals: deque[Message] = deque()
+        self._sampling = False
+        self._keys = [key_for(queue.arn, name) for name in (_AGE, *_GAUGES, *_COUNTERS)]
+        for key in self._keys:
+            cloud.cloudwatch.metrics.series[key] = _QueueSeries(self._samples, key.name)
+        self.touch()
+
+    def arrived(self, message: Message) -> None:
+        self._arrivals.append(message)
+
+    def count(self, name: str, number: int = 1) -> None:
+        self._counters[name] += number
+        self.touch()
+
+    def touch(self) -> None:
+        if not self._sampling:
+            self._sampling = True
+            clock = self._cloud.clock
+            minute = minute_of(clock.now)
+            clock.after((minute + 1) * 60 - clock.now, self._sample, minute)
+
+    def _sample(self, minute: int) -> None:
+        queue = self._queue
+        silent_from = math.inf if queue.messages or queue.listeners else minute + ACTIVE_MINUTES
+        if self._cloud.sqs.queues.get(queue.arn) is not queue:
+            silent_from = minute
+        sample = _Sample(minute, dict(queue.counts), self._counters, self._oldest(), silent_from)
+        self._samples.append(sample)
+        self._counters = Counter()
+        self._sampling = False
+        for key in self._keys:
+            self._cloud.cloudwatch.metrics.announce(key)
+
+    def _oldest(self) -> float | None:
+        """A standard queue leaves out messages that it has delivered three times or more."""
+        limit = math.inf if self._queue.settings.fifo else POISON_RECEIVES
+        arrivals = self._arrivals
+        while arrivals and (arrivals[0].state == "gone" or arrivals[0].receives_here >= limit):
+            arrivals.popleft()
+        return arrivals[0].arrived_at if arrivals else None
+
+
+class _QueueSeries:
+    def __init__(self, samples: list[_Sample], name: str) -> None:
+        self._samples = samples
+        self._name = name
+        self.unit = "Seconds" if name == _AGE else "Count"
+
+    def at(self, minute: int) -> Statistics | None:
+        index = bisect.bisect_right(self._samples, minute, key=lambda sample: sample.minute)
+        if index == 0 or minute >= (sample := self._samples[index - 1]).silent_from:
+            return None
+        if self._name in _GAUGES:
+            return Statistics.of(sample.depths.get(_GAUGES[self._name], 0))
+        if self._name in _COUNTERS:
+            return Statistics.of(sample.counters[self._name] if sample.minute == minute else 0)
+        oldest = sample.oldest_arrival
+        return Statistics.of(0 if oldest is None else int((minute + 1) * 60 - oldest))
+
+    def steady_until(self, minute: int, threshold: float) -> float:
+        if not self._samples:
+            return math.inf
+        last = self._samples[-1]
+        ageing = self._name == _AGE and last.oldest_arrival is not None
+        if ageing and (value := self.at(minute)) and value.maximum <= threshold:
+            return minute
+        return last.silent_from if last.silent_from > minute else math.inf

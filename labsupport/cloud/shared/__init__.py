@@ -1,0 +1,1 @@
+"""Rules that several services have in common."""

@@ -1,0 +1,98 @@
+"""TagResource, UntagResource and ListTagsForResource, which four services spell almost alike.
+
+Source: each service's TagResource.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..runtime.arns import parse
+from ..runtime.errors import AwsError
+from ..runtime.service import Api, Call, Json, operation
+
+if TYPE_CHECKING:
+    from ..cloud import Cloud
+
+MAX_TAGS = 50
+
+Tags = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    iam_prefix: str
+    member: str
+    pair: tuple[str, str] | None
+    """What a tag's key and value are called, or None where tags are a map."""
+    too_many: str
+    missing: str
+    missing_status: int = 400
+
+
+_DIALECTS = {
+    "events": Dialect(
+        "events", "Tags", ("Key", "Value"), "ValidationException", "ResourceNotFoundException"
+    ),
+    "cloudwatch": Dialect(
+        "cloudwatch",
+        "Tags",
+        ("Key", "Value"),
+        "InvalidParameterValue",
+        "ResourceNotFoundException",
+        404,
+    ),
+    "stepfunctions": Dialect("states", "tags", ("key", "value"), "TooManyTags", "ResourceNotFound"),
+    "logs": Dialect("logs", "tags", None, "TooManyTagsException", "ResourceNotFoundException"),
+}
+
+
+def given_tags(cloud: "Cloud", call: Call, arn: str, kept: Tags | None = None) -> Tags:
+    """`kept` with the call's tags. Tagging at creation needs the permission to tag, too."""
+    dialect = _DIALECTS[call.service]
+    given: Any = call.params.get(dialect.member) or {}
+    if given:
+        cloud.access.require(call.caller, f"{dialect.iam_prefix}:TagResource", arn)
+    if dialect.pair:
+        key, value = dialect.pair
+        given = {tag.get(key, ""): tag.get(value, "") for tag in given}
+    tags: Tags = (kept or {}) | given
+    if len(tags) > MAX_TAGS:
+        raise AwsError(dialect.too_many, f"A resource can have at most {MAX_TAGS} tags.")
+    return tags
+
+
+class TagApi(Api):
+    def __init__(self, cloud: "Cloud", find: Callable[[str], Tags | None]) -> None:
+        """`find` gives the tags of the resource with an ARN, if there is one."""
+        super().__init__(cloud)
+        self._find = find
+
+    @operation("Tags", "tags")
+    def tag_resource(self, call: Call, resource_arn: str) -> Json:
+        tags = self._tags(call, resource_arn)
+        tags.update(given_tags(self.cloud, call, resource_arn, tags))
+        return {}
+
+    @operation()
+    def untag_resource(self, call: Call, resource_arn: str, tag_keys: Sequence[str]) -> Json:
+        tags = self._tags(call, resource_arn)
+        for key in tag_keys:
+            tags.pop(key, None)
+        return {}
+
+    @operation()
+    def list_tags_for_resource(self, call: Call, resource_arn: str) -> Json:
+        dialect, tags = _DIALECTS[call.service], self._tags(call, resource_arn)
+        if dialect.pair is None:
+            return {dialect.member: dict(tags)}
+        return {dialect.member: [dict(zip(dialect.pair, tag, strict=True)) for tag in tags.items()]}
+
+    def _tags(self, call: Call, arn: str) -> Tags:
+        dialect = _DIALECTS[call.service]
+        self.cloud.access.require(call.caller, f"{dialect.iam_prefix}:{call.operation}", arn)
+        is_local = parse(arn)[1:3] == (call.region, call.caller.account)
+        tags = self._find(arn) if is_local else None
+        if tags is None:
+            raise AwsError(dialect.missing, f"Resource not found: '{arn}'", dialect.missing_status)
+        return tags

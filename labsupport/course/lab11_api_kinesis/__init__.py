@@ -1,0 +1,34 @@
+"""Lab 11: an API that writes to a stream, with no function in between."""
+
+from functools import partial
+
+from ...staging import Given
+from ..lesson import Lesson
+from ..shared import telemetry
+from ..shared.ping_api import HonestAnswers
+from .order_api import ApiToQueue
+from .ping_archive import ReadableFiles
+from .ping_exercises import KinesisIntegration, SurviveThePeak
+from .questions import QUESTIONS
+
+LESSON = Lesson(
+    "11-api-kinesis",
+    "API Gateway to Kinesis",
+    "A stream with no function in front: templates, shards, errors that look like 200, and "
+    "Firehose",
+    45,
+    (KinesisIntegration(), HonestAnswers(), SurviveThePeak(), ReadableFiles(), ApiToQueue()),
+    QUESTIONS,
+    {
+        "stream": lambda builder: Given(stream=telemetry.stream(builder, shards=1)),
+        "on-demand": lambda builder: Given(stream=telemetry.stream(builder, shards=None)),
+        "one-shard": telemetry.connected,
+        "honest": partial(telemetry.connected, honest=True),
+        "keyed-by-city": partial(telemetry.connected, shards=4, key_field="city", honest=True),
+        "bucket": telemetry.with_bucket,
+        "careless-orders": telemetry.careless_orders,
+    },
+    stays_local=dict.fromkeys(
+        ("on-demand", "one-shard", "honest", "keyed-by-city"), "a peak of traffic costs money"
+    ),
+)

@@ -1,0 +1,440 @@
+"""Lab 12's exercises in building. They judge as the earlier labs do, and advise in CLI terms."""
+
+import json
+import re
+from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import unquote_plus
+
+from botocore.exceptions import ClientError
+
+from ...blueprint.model import Function
+from ...cloud import trace
+from ...cloud.runtime.arns import name_of, unqualified
+from ...cloud.services.kinesis import RecordStored
+from ...cloud.services.s3 import event_types
+from ...grading import Drill, Evidence, Exercise, MistakeError
+from ...staging import Builder, Given
+from ...wording import count, duration, exact_duration, times
+from ..shared import diagnoses, newsroom, routing
+from ..shared.direct_diagnoses import answers_by_label, excerpt, holds
+from ..shared.outside import payment
+from ..shared.ping_api import HonestAnswers
+from ..shared.routing import Published
+from ..shared.table_alert import DeleteTableAlert
+from . import cli_account as account
+from .cli_account import (
+    BUCKET,
+    CHECKER,
+    DLQ,
+    DLQ_SECONDS,
+    EVENT_AGE_SECONDS,
+    FAILED,
+    FRAUD,
+    LARGE_AMOUNT,
+    PREFIX,
+    QUEUE,
+    RECEIPTS,
+    RECEIVES,
+    RETRIES,
+    TOPIC,
+    WORKER,
+)
+
+POISON = "pay-bad"
+
+_BOTO3_METHOD = re.compile(r"\b(?:add|confirm|create|put|start)_[a-z_]+")
+
+
+@contextmanager
+def _in_cli_terms() -> Iterator[None]:
+    try:
+        yield
+    except MistakeError as mistake:
+        mistake.saw = _BOTO3_METHOD.sub(lambda name: name[0].replace("_", "-"), mistake.saw)
+        raise
+
+
+class _CliExercise(Exercise):
+    @abstractmethod
+    def examine(self, seen: Evidence) -> str: ...
+
+    def judge(self, seen: Evidence) -> str:
+        with _in_cli_terms():
+            return self.examine(seen)
+
+
+def _function(seen: Evidence, name: str) -> Function:
+    function = seen.blueprint.function(name)
+    assert function is not None  # the exercise needs it
+    return function
+
+
+class CliQueue(_CliExercise):
+    id = "cli-queue"
+    title = "A queue, its DLQ and a mapping"
+    needs = (("function", WORKER),)
+    sent = f"10 payments to {QUEUE}, of which {POISON} can never succeed. Then it waited 14 days."
+    expected = f"nine recorded, and {POISON} tried {RECEIVES} times and still in {DLQ}."
+    hints = (
+        "Make the DLQ first, and keep its ARN: `get-queue-attributes --attribute-names QueueArn "
+        "--query Attributes.QueueArn --output text`. The mapping needs the other queue's ARN too.",
+        "14 days is `MessageRetentionPeriod=1209600`. The source queue needs `VisibilityTimeout` "
+        "and `RedrivePolicy`, so give its `--attributes` as JSON, as in the text above.",
+        "`aws lambda create-event-source-mapping` takes `--function-name`, `--event-source-arn` "
+        "and `--function-response-types ReportBatchItemFailures`.",
+    )
+
+    def stage(self, builder: Builder) -> Given:
+        return account.before_queue(builder)
+
+    def drill(self, drill: Drill) -> int:
+        """Returns the seconds that it allowed for the tries."""
+        queue = drill.blueprint.queue(QUEUE)
+        if queue is None:
+            return 0
+        url, bodies = drill.find_queue(QUEUE).url, [payment(f"pay-{n}") for n in range(1, 10)]
+        bodies.insert(drill.random.randint(1, 8), payment(POISON, "lots"))
+        entries = [{"Id": str(n), "MessageBody": body} for n, body in enumerate(bodies)]
+        drill.sqs.send_message_batch(QueueUrl=url, Entries=entries)
+        patience = RECEIVES * queue.visibility + 3_600  # a delay and batching windows fit too
+        drill.wait(patience)
+        dlq_polled = drill.blueprint.mappings_from(name_of(queue.dead_letter_queue or ""))
+        if not (dlq_polled or drill.depth(drill.find_queue(QUEUE))):  # or it would loop for days
+            drill.wait(DLQ_SECONDS - patience - 60)
+        return patience
+
+    def examine(self, seen: Evidence) -> str:
+        queue = routing.existing_queue(seen, QUEUE)
+        mapping = diagnoses.require_mapping(seen, QUEUE)
+        diagnoses.require_response_understood(seen)
+        poison = seen.journey(POISON)
+        if poison.fate == "expired" and not poison.of(trace.DeadLettered):
+            raise self._expired(QUEUE, queue.retention, "The 14 days are for the DLQ.")
+        diagnoses.require_redrive_policy(seen, QUEUE, POISON)
+        if seen.blueprint.mappings_from(name_of(queue.dead_letter_queue or "")):
+            saw = "a mapping polls the DLQ too, so a dead letter is never left alone."
+            raise MistakeError("dlq-polled", f"{POISON} is tried without end.", saw)
+        if queue.max_receive_count != RECEIVES:
+            raise MistakeError(
+                "receive-count",
+                f"{POISON} was tried {times(len(poison.attempts))}, not {RECEIVES} times.",
+                f"the redrive policy's maxReceiveCount is {queue.max_receive_count}.",
+            )
+        diagnoses.require_dead_lettered(seen, QUEUE, POISON, within=seen.plan)
+        for good in seen.journeys:
+            if good.label != POISON and good.fate != "done":
+                saw = f"it is {good.fate}. The staging cell brings back the handler as it was."
+                raise MistakeError("not-recorded", f"{good.label} was not recorded.", saw)
+        dlq = seen.blueprint.queue(queue.dead_letter_queue or "")
+        assert dlq is not None
+        if dlq.name != DLQ:
+            saw = f"the redrive policy names {dlq.name}."
+            raise MistakeError("other-dlq", f"{POISON} is not in {DLQ}.", saw)
+        if not seen.queues_holding(POISON):
+            raise self._expired(DLQ, dlq.retention, f"14 days is {DLQ_SECONDS} seconds.")
+        advised = 6 * _function(seen, WORKER).timeout + mapping.window
+        if queue.visibility < advised:
+            raise MistakeError(
+                "short-visibility",
+                "it works today, but leaves Lambda little room to retry a throttled batch.",
+                f"{QUEUE} hides a message for {queue.visibility} seconds. Six times the function's "
+                f"timeout, plus any batching window, is {advised}.",
+            )
+        return f"nine payments were recorded, and {POISON} was still in the DLQ on day 14."
+
+    def _expired(self, queue: str, retention: int, advice: str) -> MistakeError:
+        return MistakeError(
+            "short-retention",
+            f"{POISON} expired after {duration(retention)}, and is lost.",
+            f"the MessageRetentionPeriod of {queue} is {retention}. {advice}",
+        )
+
+
+class CliAsync(_CliExercise):
+    id = "cli-async"
+    title = "One retry, one hour, and a net"
+    needs = (("function", RECEIPTS), ("topic", TOPIC), ("queue", FAILED))
+    provoked_errors = ("ValueError",)
+    sent = f"two payments to {TOPIC}, of which {POISON} can never succeed."
+    expected = f"{POISON} tried twice and kept in {FAILED}, and events given up after an hour."
+    hints = (
+        "There are two commands, and the permission comes first: `aws iam put-role-policy`, then "
+        "`aws lambda put-function-event-invoke-config`.",
+        "`put-role-policy` takes `--role-name`, `--policy-name` and a `--policy-document` that "
+        "allows `sqs:SendMessage` on the queue's ARN.",
+        "Give all three in one put: `--maximum-retry-attempts`, `--maximum-event-age-in-seconds` "
+        'and `--destination-config "OnFailure={Destination=$FAILED_ARN}"`.',
+    )
+
+    def stage(self, builder: Builder) -> Given:
+        return account.before_async(builder)
+
+    def drill(self, drill: Drill) -> None:
+        for body in (payment("pay-1", drill.random.randint(1, 900)), payment(POISON, "lots")):
+            drill.sns.publish(TopicArn=drill.topic(TOPIC).arn, Message=body)
+        drill.wait(600)
+
+    def examine(self, seen: Evidence) -> str:
+        function = _function(seen, RECEIPTS)
+        replaced = "A put replaces all the settings, so give them in one command."
+        if not function.async_settings and (other := _configured_instead(seen)):
+            saw = f"your settings are on {other}. The topic invokes {RECEIPTS}."
+            raise MistakeError("other-function", f"{POISON} failed and is gone.", saw)
+        try:
+            diagnoses.require_kept_by_lambda(seen, TOPIC, POISON)
+        except MistakeError as mistake:
+            if mistake.diagnosis == "no-destination" and function.async_settings:
+                mistake.saw += f" {replaced}"
+            raise
+        if FAILED not in (holding := seen.queues_holding(POISON)):
+            saw = f"it went to {min(holding, default='a bucket')}."
+            raise MistakeError("other-queue", f"{POISON} is not in {FAILED}.", saw)
+        settings = function.async_settings.get("$LATEST", {})
+        tries = sum(POISON in run.payload for run in seen.runs(RECEIPTS))
+        age = settings.get("MaximumEventAgeInSeconds")
+        if age not in (None, EVENT_AGE_SECONDS):
+            raise MistakeError(
+                "event-age",
+                f"an event may wait for {exact_duration(age)}, not for an hour.",
+                f"its maximum age is {age}, and that is in seconds.",
+            )
+        if tries != RETRIES + 1:
+            retries = settings.get("MaximumRetryAttempts")
+            raise MistakeError(
+                "retries",
+                f"{POISON} was tried {times(tries)}, not twice.",
+                f"the number of retries is not set, so it is 2. {replaced}"
+                if retries is None
+                else f"you allow {count(retries, 'retry', 'retries')} after the first try.",
+            )
+        if age is None:
+            saw = f"its maximum age is not set. {replaced}"
+            raise MistakeError("event-age", "a throttled event may still wait for 6 hours.", saw)
+        return f"{POISON} was tried twice and kept, and no event waits longer than an hour."
+
+
+def _configured_instead(seen: Evidence) -> str | None:
+    return next((f.name for f in seen.blueprint.functions if f.async_settings), None)
+
+
+class CliFilter(_CliExercise):
+    id = "cli-filter"
+    title = "Only the large payments"
+    needs = (("topic", TOPIC), ("queue", FRAUD))
+    sent = f"five payments to {TOPIC}, with amounts on both sides of 5,000, in the body only."
+    expected = f"those over 5,000 in {FRAUD}, exactly as they were published."
+    hints = (
+        "It is one `aws sns subscribe`, with `--topic-arn`, `--protocol sqs`, "
+        "`--notification-endpoint` and `--attributes`.",
+        "The attributes are `RawMessageDelivery`, `FilterPolicyScope` and `FilterPolicy`. Each "
+        "value is text, so the policy is JSON inside a string.",
+        'The policy is `{"amount": [{"numeric": [">", 5000]}]}`, with a backslash before each of '
+        "its double quotes. Its scope is `MessageBody`.",
+    )
+
+    def stage(self, builder: Builder) -> Given:
+        return account.before_filter(builder)
+
+    def drill(self, drill: Drill) -> list[Published]:
+        small, large = drill.random.randint(1, 999), drill.random.randint(10_000, 900_000)
+        published = []
+        for amount in (LARGE_AMOUNT + 1, large, small, LARGE_AMOUNT, LARGE_AMOUNT - 1):
+            event = {"id": f"pay-{amount}", "eventType": "payment", "amount": amount}
+            sent = drill.sns.publish(TopicArn=drill.topic(TOPIC).arn, Message=json.dumps(event))
+            published.append(Published(sent["MessageId"], event))
+        drill.wait(60)
+        return published
+
+    def examine(self, seen: Evidence) -> str:
+        large = [paid for paid in seen.plan if paid.event["amount"] > LARGE_AMOUNT]
+        rest = [paid for paid in seen.plan if paid not in large]
+        routing.require_routed(seen, TOPIC, FRAUD, large, rest)
+        for held in seen.queued:
+            if name_of(held.where) == FRAUD and not any(holds(held.body, p.event) for p in large):
+                raise MistakeError(
+                    "envelope",
+                    f"the right payments reached {FRAUD}, but its consumer cannot read them.",
+                    "each is inside SNS's envelope, since RawMessageDelivery is not true.",
+                )
+        return f"{FRAUD} got the two large payments, as published, and not the one of 5,000."
+
+
+class CliBucket(_CliExercise):
+    id = "cli-bucket"
+    title = "A notification, and EventBridge too"
+    needs = (("bucket", BUCKET), ("function", CHECKER))
+    sent = (
+        f"a put, a copy and an upload in parts to {PREFIX}, a deletion there, and a put elsewhere."
+    )
+    expected = (
+        f"{CHECKER} run for the first three alone and closed to other buckets, and EventBridge on."
+    )
+    hints = (
+        "First `aws lambda add-permission`, with `--statement-id`, `--action "
+        "lambda:InvokeFunction`, `--principal s3.amazonaws.com`, `--source-arn` and "
+        "`--source-account`.",
+        "Then one `aws s3api put-bucket-notification-configuration`, with `--bucket` and a "
+        "`--notification-configuration` that holds both parts.",
+        'The parts are `"EventBridgeConfiguration": {}` and `"LambdaFunctionConfigurations"`, a '
+        'list of rules. A rule has `"LambdaFunctionArn"`, `"Events"` and `"Filter": {"Key": '
+        '{"FilterRules": [{"Name": "prefix", "Value": …}]}}`.',
+    )
+
+    def stage(self, builder: Builder) -> Given:
+        return account.before_bucket(builder)
+
+    def drill(self, drill: Drill) -> tuple[str, bool]:
+        """Returns the documents' number, and whether another bucket may use the function."""
+        s3, number = drill.cloud.client("s3"), str(drill.random.randint(100, 999))
+        for key in (f"{PREFIX}{number}.jpg", f"checked/{number}.jpg"):
+            s3.put_object(Bucket=BUCKET, Key=key, Body=b"photo")
+        source = f"{BUCKET}/checked/{number}.jpg"
+        s3.copy_object(Bucket=BUCKET, Key=f"{PREFIX}{number}-copy.pdf", CopySource=source)
+        parts = {"Bucket": BUCKET, "Key": f"{PREFIX}{number}.mp4"}
+        parts["UploadId"] = s3.create_multipart_upload(**parts)["UploadId"]
+        part = {
+            "PartNumber": 1,
+            "ETag": s3.upload_part(**parts, PartNumber=1, Body=b"film")["ETag"],
+        }
+        s3.complete_multipart_upload(**parts, MultipartUpload={"Parts": [part]})
+        s3.delete_object(Bucket=BUCKET, Key=f"{PREFIX}{number}.jpg")
+        drill.wait(120)
+        bucket = drill.blueprint.bucket(BUCKET)
+        for rule in bucket.rules if bucket else ():
+            if name_of(unqualified(rule.destination)) == CHECKER:
+                try:
+                    s3.put_bucket_notification_configuration(
+                        Bucket=drill.bucket("somebody-elses").name,
+                        NotificationConfiguration=newsroom.configuration(
+                            [newsroom.rule(rule.destination)]
+                        ),
+                    )
+                except ClientError:
+                    continue
+                return number, True
+        return number, False
+
+    def examine(self, seen: Evidence) -> str:
+        (number, is_open), bucket = seen.plan, seen.blueprint.bucket(BUCKET)
+        assert bucket is not None
+        replaced = "A put replaces the whole configuration, so give both parts in one command."
+        records = [r for run in seen.runs(CHECKER) for r in json.loads(run.payload)["Records"]]
+        heard = [(r["eventName"], unquote_plus(r["s3"]["object"]["key"])) for r in records]
+        wanted = [
+            ("ObjectCreated:Put", f"{PREFIX}{number}.jpg"),
+            ("ObjectCreated:Copy", f"{PREFIX}{number}-copy.pdf"),
+            ("ObjectCreated:CompleteMultipartUpload", f"{PREFIX}{number}.mp4"),
+        ]
+        rules = [r for r in bucket.rules if name_of(unqualified(r.destination)) == CHECKER]
+        for event, key in wanted:
+            if (event, key) in heard:
+                continue
+            headline = f"{CHECKER} never heard of {key}."
+            if not rules:
+                saw = f"{BUCKET} has no rule for that function."
+                advice = f" {replaced}" * bucket.sends_to_eventbridge
+                raise MistakeError("no-notification", headline, saw + advice)
+            reasons = [rule.mismatch(event, key) for rule in rules]
+            if None in reasons and _function(seen, CHECKER).reserved_concurrency == 0:
+                raise MistakeError("throttled", headline, "its reserved concurrency is 0.")
+            if None in reasons:
+                saw = "a rule matched, but the function's policy does not let this bucket in."
+                raise MistakeError("not-permitted", headline, saw)
+            typed = any(event_types.covers(name, event) for rule in rules for name in rule.events)
+            raise MistakeError("filter" if typed else "event-type", headline, f"{reasons[0]}.")
+        for event, key in heard:
+            if (event, key) not in wanted:
+                saw = (
+                    f"your rule matched its s3:{event}. Ask only for creations with the prefix "
+                    f"{PREFIX!r}."
+                )
+                raise MistakeError("too-wide", f"{CHECKER} also ran for {key}.", saw)
+        if not bucket.sends_to_eventbridge:
+            saw = f"the bucket has no EventBridgeConfiguration. {replaced}"
+            raise MistakeError("eventbridge-off", "the function ran, but no bus heard.", saw)
+        if is_open:
+            saw = "its permission has no --source-arn that names this bucket alone."
+            raise MistakeError("any-bucket", f"another bucket may invoke {CHECKER} too.", saw)
+        return f"{CHECKER} ran for the three new documents and nothing else, and EventBridge is on."
+
+
+class CliRule(DeleteTableAlert):
+    id = "cli-rule"
+    title = "An alert on DeleteTable"
+    hints = (
+        "Three links must hold: a trail that is *logging*, a rule with a target, and a topic that "
+        "lets EventBridge publish. That is four commands.",
+        "They are `cloudtrail start-logging --name`, `events put-rule --name --event-pattern`, "
+        '`events put-targets --rule --targets "Id=on-call,Arn=$TOPIC_ARN"` and '
+        "`sns set-topic-attributes`.",
+        "The last takes `--attribute-name Policy` and an `--attribute-value` that allows "
+        '`sns:Publish` on the topic to `{"Service": "events.amazonaws.com"}`.',
+    )
+
+    def stage(self, builder: Builder) -> Given:
+        return account.before_rule(builder)
+
+    def judge(self, seen: Evidence) -> str:
+        with _in_cli_terms():
+            return super().judge(seen)
+
+
+class CliStream(HonestAnswers):
+    id = "cli-stream"
+    title = "An honest API in front of a stream"
+    expected = (
+        "the good ping stored whole under its rider, 2xx only for what is stored, and 429 or 5xx "
+        "for the full shard and the outage."
+    )
+    hints = (
+        "Five commands: `put-integration`, `put-integration-response` for 200, "
+        "`put-method-response` and `put-integration-response` for 503, and `create-deployment`.",
+        "`put-integration` also takes `--type AWS`, `--integration-http-method POST`, `--uri`, "
+        '`--credentials` and `--request-templates "$TEMPLATES"`.',
+        "The 503 needs `--selection-pattern '[45]\\d\\d'`, in single quotes. The 200 has no "
+        "pattern, so it is the default.",
+    )
+
+    def stage(self, builder: Builder) -> Given:
+        return account.before_stream(builder)
+
+    def judge(self, seen: Evidence) -> str:
+        with _in_cli_terms():
+            return super().judge(seen)
+
+    def examine(self, seen: Evidence) -> str:
+        try:
+            achieved = super().examine(seen)
+        except MistakeError as mistake:
+            raise _quoting_slip(seen, mistake) or mistake from None
+        sent = json.loads(answers_by_label(seen)["good-ping"].body)
+        record = next(iter(seen.of(RecordStored)), None)
+        if record is None or not holds(record.body, sent):
+            saw = f"the stream has {excerpt(record.body if record else '')}. Send $input.body."
+            raise MistakeError("wrong-data", "a reader cannot get good-ping back.", saw)
+        if sent["riderId"] not in record.key:
+            saw = f"its partition key is {excerpt(record.key)}, and its rider {sent['riderId']}."
+            raise MistakeError("wrong-key", "good-ping is not keyed by its rider.", saw)
+        return achieved
+
+
+def _quoting_slip(seen: Evidence, mistake: MistakeError) -> MistakeError | None:
+    for api in seen.blueprint.apis:
+        for integration in filter(None, (method.integration for method in api.methods)):
+            for template in integration.request_templates.values():
+                if bare := re.search(r"\$input\.\w+\(\$[\w.]*\)", template):
+                    saw = (
+                        f"your template has {bare[0]}, with no quotes round the path. Single "
+                        'quotes cannot nest in a shell, so write \\" there.'
+                    )
+                    return MistakeError("quotes-lost", mistake.headline, saw)
+            for response in integration.responses:
+                if re.fullmatch(r".*[\d\]]d(d|\{2\})", response.get("selectionPattern", "")):
+                    saw = (
+                        f"your pattern was saved as {response['selectionPattern']}. Outside "
+                        "quotes, a shell takes the backslashes away."
+                    )
+                    return MistakeError("backslashes-lost", mistake.headline, saw)
+    return None

@@ -1,0 +1,77 @@
+"""Incident 11: an API answers 200 for the pings that its stream throttles."""
+
+from ...grading import Drill, Evidence, MistakeError
+from ...staging import Builder, Given
+from ..shared import telemetry
+from ..shared.ping_api import HonestAnswers
+from ..shared.telemetry import API, STAGE, STREAM
+from .incident import Cause, Incident, Suspect
+
+EVENING = (100, 1_300, 100)
+"""Pings in each second."""
+
+_HONESTY = HonestAnswers()
+
+
+class LostPings(Incident):
+    id = "incident-11"
+    title = "Holes in the map"
+    needs = (("api", API), ("stream", STREAM))
+    sent = _HONESTY.sent
+    expected = _HONESTY.expected
+    suspects = (
+        Suspect(
+            "API Gateway throttles the phones at the door.",
+            "the phones were answered 429, and the stage has a rate limit",
+        ),
+        Suspect(
+            "The pings are stored, and expire before they are read.",
+            "the stream's `IncomingRecords` metric has counted all that the phones sent",
+        ),
+        Cause(
+            "The stream turns pings away, and the API reports that as success.",
+            "`WriteProvisionedThroughputExceeded` has counted the missing pings, and the only "
+            "integration response is a default 200",
+            "At the peak Kinesis throttled with a 400, and the default integration response turned "
+            "that into 200, so no phone tried again. More shards make that rarer, and only an "
+            "honest status makes it harmless. Do both, and alarm on "
+            "WriteProvisionedThroughputExceeded. Lab 11 has the rest.",
+        ),
+        Suspect(
+            "The integration's role may not write to the stream.",
+            "no ping is stored at all, even when it is quiet",
+        ),
+    )
+    hints = (
+        f"The phones sent {sum(EVENING):,} pings. How many do the stream's metrics account for, "
+        "and as what?",
+        "Read `gateway.get_integration(**given.method)`. When Kinesis answers 400, which of its "
+        "`integrationResponses` is chosen?",
+        "Declare 503 with `put_method_response`, choose it with `put_integration_response` and "
+        '`selectionPattern=r"[45]\\d\\d"`, and deploy.',
+    )
+
+    def unfold(self, builder: Builder) -> Given:
+        given = telemetry.connected(builder)
+        host = f"{given.api.id}.execute-api.{builder.cloud.region}.amazonaws.com"
+        given.phones.rush_hour(f"https://{host}/{STAGE}/pings", EVENING, retry=True)
+        builder.cloud.wait(600)
+        return given
+
+    def drill(self, drill: Drill) -> None:
+        _HONESTY.drill(drill)
+
+    def judge(self, seen: Evidence) -> str:
+        try:
+            return _HONESTY.judge(seen)
+        except MistakeError as mistake:
+            stream = next(s for s in seen.blueprint.streams if s.name == STREAM)
+            if mistake.diagnosis == "no-error-response" and len(stream.shards) > 1:
+                raise MistakeError(
+                    "only-more-room",
+                    mistake.headline,
+                    "more shards raise the limit, but a higher peak can still fill one, and the "
+                    "API then reports Kinesis's refusal as success.",
+                    picture=mistake.picture,
+                ) from None
+            raise

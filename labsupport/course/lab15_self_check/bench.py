@@ -1,0 +1,248 @@
+"""The parts that the questions' scenarios are built from, all through boto3."""
+
+import json
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+from ...cloud import Cloud
+from ...cloud.services.cloudtrail import API_CALL
+from ...staging import Bucket, Builder, Function, Queue, Role, Stream, Topic, policy
+from ...staging.packing import Source
+
+MINUTE, HOUR, DAY = 60, 3_600, 86_400
+WORKER, LEDGER = "worker", "ledger"
+RAISES = "raise ValueError('cannot be processed')"
+
+_MODULE = """
+import json, time, urllib.parse
+import boto3
+
+def name(record):
+    return json.loads(record["body"])["id"]
+
+def first_try(record):
+    return record["attributes"]["ApproximateReceiveCount"] == "1"
+
+def failing(ids):
+    return {"batchItemFailures": [{"itemIdentifier": one} for one in ids]}
+
+def apply(entry):
+    sqs = boto3.client("sqs")
+    sqs.send_message(QueueUrl=sqs.get_queue_url(QueueName="ledger")["QueueUrl"], MessageBody=entry)
+
+def handler(event, context):
+    records = event.get("Records", [event])
+    record = records[0]
+"""
+
+
+def body(name: str, **fields: object) -> str:
+    return json.dumps({"id": name, **fields})
+
+
+def numbered(stem: str, how_many: int) -> list[str]:
+    return [f"{stem}-{n}" for n in range(1, how_many + 1)]
+
+
+def admitting(service: str, action: str | list[str], **more: Any) -> dict[str, Any]:
+    principal = {"Service": f"{service}.amazonaws.com"}
+    return {"Effect": "Allow", "Principal": principal, "Action": action, **more}
+
+
+def attributes(**values: str | int) -> dict[str, Any]:
+    return {
+        key: {"DataType": "String" if isinstance(v, str) else "Number", "StringValue": str(v)}
+        for key, v in values.items()
+    }
+
+
+class Bench(Builder):
+    def __init__(self, cloud: Cloud) -> None:
+        super().__init__(cloud, {})
+        self.wait, self.client = cloud.wait, cloud.client
+
+    # Functions
+
+    def worker(
+        self, code: str = "pass", timeout: int = 10, name: str = WORKER, may: str | None = "*"
+    ) -> Function:
+        """`code` is the rest of the handler in `_MODULE`. What it applies goes to the ledger."""
+        if "apply(" in code:
+            self.queue(LEDGER)
+        text = _MODULE + textwrap.indent(textwrap.dedent(code), "    ")
+        function = self.function(name, Source(text, "handler"), timeout)
+        if may:
+            self.allow(function.role_name, [may])
+        return function
+
+    def consume(self, queue: Queue, code: str = "pass", name: str = WORKER, **mapping: Any) -> None:
+        self.mapping(queue, self.worker(code, name=name), **{"BatchSize": 1} | mapping)
+
+    def on_failure(self, function: Function, arn: str, **settings: Any) -> None:
+        self.lambda_.put_function_event_invoke_config(
+            FunctionName=function.name,
+            DestinationConfig={"OnFailure": {"Destination": arn}},
+            **settings,
+        )
+
+    def let_invoke(self, service: str, function: Function) -> None:
+        self.lambda_.add_permission(
+            FunctionName=function.name,
+            StatementId=service,
+            Action="lambda:InvokeFunction",
+            Principal=f"{service}.amazonaws.com",
+        )
+
+    def role(self, trusts: str, action: str, resource: str = "*") -> Role:
+        role = self.service_role(f"for-{trusts}", trusts)
+        self.allow(role.name, [action], resource)
+        return role
+
+    # Queues and topics
+
+    def open_queue(self, name: str, service: str) -> Queue:
+        queue = self.queue(name)
+        self.guard(queue, admitting(service, "sqs:SendMessage"))
+        return queue
+
+    def guard(self, queue: Queue, statement: dict[str, Any]) -> None:
+        document = policy(statement | {"Resource": queue.arn})
+        self.sqs.set_queue_attributes(QueueUrl=queue.url, Attributes={"Policy": document})
+
+    def send(self, queue: Queue, *names: str, **more: Any) -> None:
+        """In a FIFO queue, A-1 is in the group A."""
+        for name in names:
+            usual = {"MessageBody": body(name)} | _ordering(queue, name)
+            self.sqs.send_message(QueueUrl=queue.url, **usual | more)
+
+    def publish(self, topic: Topic, *names: str, **more: Any) -> None:
+        for name in names:
+            usual = {"Message": body(name)} | _ordering(topic, name)
+            self.sns.publish(TopicArn=topic.arn, **usual | more)
+
+    def receive(self, queue: Queue, **more: Any) -> list[str]:
+        """The receipt handles."""
+        answer = self.sqs.receive_message(QueueUrl=queue.url, **more)
+        return [message["ReceiptHandle"] for message in answer.get("Messages", [])]
+
+    def alarm(self, queue: Queue, metric: str, above: int = 0) -> None:
+        self.client("cloudwatch").put_metric_alarm(
+            AlarmName=f"{queue.name}-alarm",
+            Namespace="AWS/SQS",
+            MetricName=metric,
+            Dimensions=[{"Name": "QueueName", "Value": queue.name}],
+            Statistic="Maximum",
+            Period=MINUTE,
+            EvaluationPeriods=1,
+            Threshold=above,
+            ComparisonOperator="GreaterThanThreshold",
+        )
+
+    # Buckets and rules
+
+    def upload(self, bucket: Bucket, *keys: str) -> None:
+        for key in keys:
+            self.client("s3").put_object(Bucket=bucket.name, Key=key, Body=b"x")
+
+    def notify(self, bucket: Bucket, **configuration: Any) -> None:
+        self.client("s3").put_bucket_notification_configuration(
+            Bucket=bucket.name, NotificationConfiguration=configuration
+        )
+
+    def trigger(self, bucket: Bucket, function: Function, **filters: str) -> None:
+        self.let_invoke("s3", function)
+        entry = {"LambdaFunctionArn": function.arn} | selecting(**filters)
+        self.notify(bucket, LambdaFunctionConfigurations=[entry])
+
+    def announce(self, bucket: Bucket) -> None:
+        """Turn EventBridge on, and allow the minutes that this takes on AWS."""
+        self.notify(bucket, EventBridgeConfiguration={})
+        self.wait(10 * MINUTE)
+
+    def rule(
+        self,
+        pattern: Mapping[str, Any],
+        target: Mapping[str, Any],
+        name: str = "rule",
+        region: str | None = None,
+        **settings: str,
+    ) -> None:
+        events = self.client("events", region or self.cloud.region)
+        events.put_rule(Name=name, EventPattern=json.dumps(pattern), **settings)
+        bus = settings.get("EventBusName", "default")
+        events.put_targets(Rule=name, EventBusName=bus, Targets=[{"Id": "only", **target}])
+
+    def put_events(self, *names: str) -> None:
+        entries = [{"Source": "shop", "DetailType": "Order", "Detail": body(n)} for n in names]
+        self.client("events").put_events(Entries=entries)
+
+    def drop_table(self, name: str, region: str | None = None) -> None:
+        dynamodb = self.client("dynamodb", region or self.cloud.region)
+        dynamodb.create_table(
+            TableName=name,
+            KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
+            AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
+            BillingMode="PAY_PER_REQUEST",
+        )
+        dynamodb.delete_table(TableName=name)
+
+    # Streams and APIs
+
+    def stream(self, name: str, shards: int = 1) -> Stream:
+        kinesis = self.client("kinesis")
+        kinesis.create_stream(StreamName=name, ShardCount=shards)
+        self.wait(MINUTE)
+        summary = kinesis.describe_stream_summary(StreamName=name)["StreamDescriptionSummary"]
+        return Stream(name, summary["StreamARN"])
+
+    def api_to_stream(self, stream: Stream, role: Role, responses: Mapping[int, str | None]) -> str:
+        """Each status has its selection pattern, or None for a method response alone."""
+        gateway = self.client("apigateway")
+        created = gateway.create_rest_api(name="pings")
+        api = {"restApiId": created["id"]}
+        method = api | {"resourceId": created["rootResourceId"], "httpMethod": "POST"}
+        template = {
+            "StreamName": stream.name,
+            "PartitionKey": "one",
+            "Data": "$util.base64Encode($input.body)",
+        }
+        gateway.put_method(**method, authorizationType="NONE")
+        gateway.put_integration(
+            **method,
+            type="AWS",
+            integrationHttpMethod="POST",
+            uri=f"arn:aws:apigateway:{self.cloud.region}:kinesis:action/PutRecord",
+            credentials=role.arn,
+            requestTemplates={"application/json": json.dumps(template)},
+        )
+        for status, pattern in responses.items():
+            gateway.put_method_response(**method, statusCode=str(status))
+            if pattern is not None:
+                gateway.put_integration_response(
+                    **method, statusCode=str(status), selectionPattern=pattern
+                )
+        gateway.create_deployment(**api, stageName="prod")
+        return str(created["id"])
+
+    def post(self, api_id: str, path: str, text: str) -> None:
+        import requests
+
+        host = f"{api_id}.execute-api.{self.cloud.region}.amazonaws.com"
+        requests.post(f"https://{host}/prod/{path}", data=text, timeout=60)
+
+
+def selecting(event: str = "s3:ObjectCreated:*", **filters: str) -> dict[str, Any]:
+    """The part of a bucket's rule that says what it is for."""
+    rules = [{"Name": kind, "Value": value} for kind, value in filters.items()]
+    return {"Events": [event]} | ({"Filter": {"Key": {"FilterRules": rules}}} if rules else {})
+
+
+def call_to_dynamodb(operation: str) -> dict[str, Any]:
+    detail = {"eventName": [operation]}
+    return {"source": ["aws.dynamodb"], "detail-type": [API_CALL], "detail": detail}
+
+
+def _ordering(place: Queue | Topic, name: str) -> dict[str, str]:
+    ids = {"MessageGroupId": name.partition("-")[0], "MessageDeduplicationId": name}
+    return ids if place.name.endswith(".fifo") else {}

@@ -1,0 +1,1 @@
+"""Scenes, outside systems and diagnoses that two or more labs use."""

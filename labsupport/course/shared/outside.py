@@ -1,0 +1,103 @@
+"""The systems that handlers have effects on. A judge reads what they accepted, and when."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import resources
+from typing import Any
+
+from ...grading import Evidence, Exercise
+from ...staging import OUTSIDE_TAG, Builder
+from ...staging.packing import Source
+
+EVERYTHING = "*"
+
+
+def fixture(name: str) -> str:
+    return (resources.files(__package__) / "fixtures" / f"{name}.py").read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Accepted:
+    id: str
+    at: float
+    number: int
+
+
+@dataclass(frozen=True)
+class OutsideSystem:
+    name: str
+    number_field: str
+    """An item whose value here is not a whole number can never succeed."""
+
+    def deploy(
+        self,
+        builder: Builder,
+        seconds: float = 0.02,
+        failing_for: Mapping[str, float] | None = None,
+        slow: Mapping[str, float] | None = None,
+    ) -> "Books":
+        """`failing_for` and `slow` give seconds by item id. An outage is one for EVERYTHING."""
+        now = builder.cloud.now.timestamp()
+        environment = {
+            "NUMBER_FIELD": self.number_field,
+            "SECONDS": json.dumps({EVERYTHING: seconds, **(slow or {})}),
+            "FAILING_UNTIL": json.dumps(
+                {item: now + span for item, span in (failing_for or {}).items()}
+            ),
+        }
+        source = Source.of(fixture("outside_service"))
+        builder.function(self.name, source, 900, environment, {OUTSIDE_TAG: "true"})
+        return Books(builder, self.name)
+
+    def accepted(self, seen: Evidence) -> list[Accepted]:
+        items = [
+            (json.loads(run.payload), run.at)
+            for run in seen.runs(self.name)
+            if run.outcome == "success"
+        ]
+        return [Accepted(str(item["id"]), at, item[self.number_field]) for item, at in items]
+
+    def accepted_ids(self, seen: Evidence) -> list[str]:
+        return [item.id for item in self.accepted(seen)]
+
+
+class Books:
+    """What the learner may ask an outside system."""
+
+    def __init__(self, builder: Builder, name: str) -> None:
+        self._logs = builder.cloud.client("logs")
+        self._name = builder.name(name)
+
+    def accepted(self) -> list[str]:
+        """The ids that it has accepted, in order, repeats included."""
+        try:
+            pages = self._logs.get_paginator("filter_log_events").paginate(
+                logGroupName=f"/aws/lambda/{self._name}", filterPattern="accepted"
+            )
+            lines = list(pages.search("events[].message"))
+        except self._logs.exceptions.ResourceNotFoundException:
+            return []
+        return [line.removeprefix("accepted ").strip() for line in lines]
+
+    def __repr__(self) -> str:
+        return "an outside system (.accepted() lists what it has taken)"
+
+
+LEDGER = OutsideSystem("ledger", "amount")
+PHONES = OutsideSystem("phones", "minutes_away")
+
+
+class OutsideExercise(Exercise):
+    """An exercise whose handlers call the ledger or the phones."""
+
+    helpers = {name: fixture(name) for name in ("ledger", "phones")}  # noqa: RUF012
+    provoked_errors: tuple[str, ...] = ("LedgerError", "PushError", "BatchProcessingError")
+
+
+def payment(name: str, amount: Any = 500, **more: Any) -> str:
+    return json.dumps({"id": name, "amount": amount, **more})
+
+
+def ride_update(name: str, minutes_away: Any = 3) -> str:
+    return json.dumps({"id": name, "minutes_away": minutes_away})

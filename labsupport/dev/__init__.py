@@ -1,0 +1,1 @@
+"""Tools for those who maintain the course. A hand-out has none of them."""

@@ -1,0 +1,1 @@
+"""Searching for the fault that breaks a design. It knows no lesson."""

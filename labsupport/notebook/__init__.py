@@ -1,0 +1,1 @@
+"""What a learner meets in a notebook: the `lab` object and the workspace."""

@@ -1,0 +1,1 @@
+"""The other pictures of a trace, one file each."""

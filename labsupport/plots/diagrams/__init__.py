@@ -1,0 +1,1 @@
+"""A blueprint as boxes and arrows."""

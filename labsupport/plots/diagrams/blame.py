@@ -1,0 +1,60 @@
+"""Marking on a diagram the place where something went wrong."""
+
+from dataclasses import dataclass, replace
+
+from ...cloud.runtime.arns import unqualified
+from .event_graph import SIGNPOST
+from .graph import MISSING, Edge, Graph, Node, plain_node
+
+
+@dataclass(frozen=True)
+class Hop:
+    """A box, the arrow from it to `target`, or the place after it for something that it `lacks`.
+
+    Boxes are named by ARN. With no `source`, what is lacking stands alone.
+    """
+
+    source: str | None = None
+    target: str | None = None
+    lacks: str | None = None
+    note: str | None = None
+    """About what it lacks."""
+    on_failure: bool = False
+    """Whether what it lacks is a way for failures to take."""
+
+    @property
+    def boxes(self) -> list[str]:
+        return [unqualified(arn) for arn in (self.source, self.target) if arn]
+
+
+def blaming(graph: Graph, hop: Hop) -> Graph:
+    nodes, edges, ends = dict(graph.nodes), list(graph.edges), hop.boxes
+    if hop.lacks:
+        notes = (hop.note,) if hop.note else ()
+        ghost = " ".join([*ends, hop.lacks, *notes])
+        nodes[ghost] = Node(MISSING, hop.lacks, notes, blamed=True)
+        edges += [Edge(source, ghost, on_failure=hop.on_failure) for source in ends]
+    elif len(ends) == 2:
+        found = [n for n, e in enumerate(edges) if [e.source, _place(e.target)] == ends]
+        for number in found:
+            edges[number] = edges[number]._replace(blamed=True)
+        if found:
+            return Graph(nodes, edges)
+        edges.append(Edge(ends[0], ends[1], blamed=True))
+    for key in ends:
+        nodes.setdefault(key, plain_node(key))
+    if len(ends) == 1 and not hop.lacks:
+        nodes[ends[0]] = replace(nodes[ends[0]], blamed=True)
+    return Graph(nodes, edges)
+
+
+def blamed_boxes(graph: Graph) -> set[str]:
+    """Those that a picture needs, to show every mark."""
+    keys = {key for key, node in graph.nodes.items() if node.blamed}
+    ghosts = {key for key in keys if graph.nodes[key].kind == MISSING}
+    marked = (edge for edge in graph.edges if edge.blamed or edge.target in ghosts)
+    return keys.union(*(edge[:2] for edge in marked))
+
+
+def _place(key: str) -> str:
+    return key.removesuffix(SIGNPOST)

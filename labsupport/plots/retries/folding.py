@@ -1,0 +1,58 @@
+"""A thousand rows as a dozen: messages that went through the same things share a line."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable
+
+from ...cloud import trace
+from .rows import FAILURES, Row
+
+MOST_LINES = 16
+
+Line = list[Row]
+"""The first row is drawn in full, and stands for the others."""
+
+
+def _in_detail(row: Row) -> Hashable:
+    return (_whoever_led(row), row.behind)
+
+
+def _whoever_led(row: Row) -> Hashable:
+    counts = [row.count(kind) for kind in (*FAILURES, "ran", "received", "undelivered", "redriven")]
+    net = row.journey.ending.to if isinstance(row.journey.ending, trace.DeadLettered) else None
+    return (_in_outline(row), *counts, net, bool(row.behind), row.label.partition(" → ")[2])
+
+
+def _in_outline(row: Row) -> Hashable:
+    troubles = (bool(row.count(*FAILURES, "undelivered")), bool(row.count("throttled")))
+    return (row.end.kind, *troubles)
+
+
+def _by_end(row: Row) -> Hashable:
+    return row.end.kind
+
+
+def fold(rows: list[Row]) -> list[Line]:
+    for likeness in (_in_detail, _whoever_led, _in_outline, _by_end):
+        groups = _grouped(rows, likeness)
+        if len(groups) <= MOST_LINES:
+            break
+    spare, lines = MOST_LINES - len(groups), []
+    for group in sorted(groups, key=len):  # the rare ones are the interesting ones
+        if len(group) - 1 <= spare and (len(rows) <= MOST_LINES or len(group) <= 3):
+            spare -= len(group) - 1
+            lines += [[row] for row in group]
+        else:
+            lines.append(group)
+    place = {id(row): number for number, row in enumerate(rows)}
+    return sorted(lines, key=lambda line: place[id(line[0])])
+
+
+def label_of_line(line: Line) -> str:
+    return line[0].label if len(line) == 1 else f"{line[0].label} and {len(line) - 1:,} more"
+
+
+def _grouped(rows: list[Row], likeness: Callable[[Row], Hashable]) -> list[Line]:
+    groups: defaultdict[Hashable, Line] = defaultdict(list)
+    for row in rows:
+        groups[likeness(row)].append(row)
+    return list(groups.values())

@@ -1,0 +1,210 @@
+"""A trace as the rows of a timeline: for each message, what it went through and how it ended."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Literal, NamedTuple
+
+from ...cloud import trace
+from ...cloud.runtime.arns import name_of, parse
+from ...cloud.runtime.journeys import Journey, journeys
+
+SpanKind = Literal["waiting", "hidden", "blocked", "backoff", "parked", "redelivery"]
+MarkKind = Literal[
+    "received", "ran", "failed", "timed out", "killed", "throttled", "redriven",
+    "done", "dead-lettered", "expired", "lost", "repeat", "filtered", "still waiting", "alarm",
+    "undelivered", "unmatched", "unlogged",
+]  # fmt: skip
+
+FAILURES = ("failed", "timed out", "killed")
+_NOTICEABLE_SECONDS = 1
+
+
+class Span(NamedTuple):
+    kind: SpanKind
+    start: float
+    end: float
+
+
+class Mark(NamedTuple):
+    kind: MarkKind
+    at: float
+
+
+@dataclass
+class Row:
+    label: str
+    journey: Journey
+    spans: list[Span] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)
+    runs: list[tuple[float, float]] = field(default_factory=list)
+    behind: str | None = None
+    """The message at the head of its group, if that held it up."""
+
+    @property
+    def start(self) -> float:
+        return self.journey.sent.at
+
+    @property
+    def end(self) -> Mark:
+        ending = self.journey.ending
+        return self.marks[-1] if ending is None else Mark(_end_kind(ending), ending.at)
+
+    def count(self, *kinds: str) -> int:
+        return sum(mark.kind in kinds for mark in self.marks)
+
+    @property
+    def overlaps_itself(self) -> bool:
+        return any(later[0] < earlier[1] for earlier, later in pairwise(sorted(self.runs)))
+
+
+def rows_of(events: Sequence[trace.Event], now: float) -> list[Row]:
+    paths = [journey for journey in journeys(events) if journey.sent.via != "alarm"]
+    heads = _heads(paths)
+    rows = [Row(label, path) for label, path in zip(_labels(paths), paths, strict=True)]
+    for row in rows:
+        _follow(row, now)
+        _show_blocking(row, *heads.get(id(row.journey), (-math.inf, "")))
+    return rows
+
+
+def _labels(paths: list[Journey]) -> list[str]:
+    branches = Counter(journey.sent.message for journey in paths)
+    labels = []
+    for journey in paths:
+        label = journey.label or "(empty)"
+        if branches[journey.sent.message] > 1:
+            label += f" → {branch_of(journey)}"
+        if journey.is_duplicate:
+            label += " (duplicate)"
+        elif journey.sent.via in ("failure", "success"):
+            label += f" ({journey.sent.via} record)"
+        labels.append(label)
+    return labels
+
+
+def branch_of(journey: Journey) -> str:
+    """The subscriber to which this path of a fanned-out message leads."""
+    onward = (hop.to for hop in reversed(journey.hops) if hop.to)
+    return name_of(next(onward, journey.sent.where))
+
+
+def _end_kind(event: trace.MessageEvent) -> MarkKind:
+    match event:
+        case trace.DeadLettered():
+            return "dead-lettered"
+        case trace.Expired():
+            return "expired"
+        case trace.Deduplicated():
+            return "repeat"
+        case trace.NotMatched():
+            return "unmatched"
+        case trace.NotLogged():
+            return "unlogged"
+        case trace.FilteredOut():
+            return "filtered"
+        case trace.Dropped():
+            return "lost"
+    return "done"
+
+
+def _follow(row: Row, now: float) -> None:
+    journey, marks = row.journey, row.marks
+    own = {hop.message for hop in journey.hops}
+    reported = {read.run for read in journey.of(trace.ResponseRead) if own & set(read.failed)}
+    polled = bool(journey.of(trace.Invoked) or journey.of(trace.Throttled))
+    running: dict[int, float] = {}
+    state: SpanKind | None = None
+    since, parked = row.start, False
+    for event in journey.events:
+        following = state
+        match event:
+            case trace.Sent(via="redrive"):
+                following, parked = "waiting", False
+                marks.append(Mark("redriven", event.at))
+            case trace.Sent() | trace.Appeared() if not parked:
+                following = "waiting"
+            case trace.Received() if not parked:
+                following = "hidden"
+                if not polled:
+                    marks.append(Mark("received", event.at))
+            case trace.Invoked():
+                running[event.run] = event.at
+                following = None if event.mode == "async" else state
+            case trace.Finished():
+                row.runs.append((running.pop(event.run, event.started), event.at))
+                marks.append(Mark(_outcome(event, event.run in reported), event.at))
+                if event.mode == "async" and event.outcome != "success":
+                    following = "backoff"
+            case trace.Throttled() | trace.RecursionStopped():
+                marks.append(Mark("throttled", event.at))
+                following = state if state == "hidden" else "backoff"
+            case trace.DeliveryFailed():
+                marks.append(Mark("undelivered", event.at))
+                following = "redelivery"
+            case trace.DeadLettered():
+                following, parked = "parked", True
+                marks.append(Mark("dead-lettered", event.at))
+            case trace.Done() | trace.Expired() | trace.Dropped():
+                following = None
+                if event is journey.ending:
+                    marks.append(Mark(_end_kind(event), event.at))
+        if following != state:
+            if state and event.at > since:
+                row.spans.append(Span(state, since, event.at))
+            state, since = following, event.at
+    if row.journey.fate == "dead-lettered":  # reading a dead letter is no part of its story
+        row.spans = [span for span in row.spans if span.start < row.end.at]
+    row.runs += [(started, now) for started in running.values()]
+    if journey.ending is None:
+        row.spans.append(Span(state or "waiting", since, now))
+        marks.append(Mark("still waiting", now))
+
+
+def _outcome(run: trace.Finished, reported_as_failed: bool) -> MarkKind:
+    if run.outcome == "timeout":
+        return "timed out"
+    if run.error_type == "Runtime.ExitError":
+        return "killed"
+    return "failed" if run.outcome == "error" or reported_as_failed else "ran"
+
+
+def _heads(paths: list[Journey]) -> dict[int, tuple[float, str]]:
+    """For each FIFO message: when its way was clear, and which earlier one was slowest to leave."""
+    groups: defaultdict[tuple[str, str], list[tuple[trace.Sent, Journey]]] = defaultdict(list)
+    for journey in paths:
+        for hop in journey.hops:
+            if hop.group and parse(hop.where).service == "sqs":
+                groups[hop.where, hop.group].append((hop, journey))
+                break
+    heads = {}
+    for members in groups.values():
+        clear_at, head, longest = -math.inf, "", 0.0
+        for hop, journey in members:
+            heads[id(journey)] = (clear_at, head)
+            left = _time_of_leaving(journey, hop)
+            if left - max(clear_at, hop.at) > longest or clear_at <= hop.at:
+                head, longest = journey.label, left - max(clear_at, hop.at)
+            clear_at = max(clear_at, left)
+    return heads
+
+
+def _time_of_leaving(journey: Journey, hop: trace.Sent) -> float:
+    endings = (trace.Done, trace.DeadLettered, trace.Expired, trace.Dropped)
+    times = (e.at for e in journey.events if isinstance(e, endings) and e.message == hop.message)
+    return next(times, math.inf)
+
+
+def _show_blocking(row: Row, clear_at: float, head: str) -> None:
+    spans = []
+    for span in row.spans:
+        if span.kind == "waiting" and span.start < clear_at:
+            spans.append(Span("blocked", span.start, min(span.end, clear_at)))
+            span = Span("waiting", clear_at, span.end)
+        if span.end > span.start:
+            spans.append(span)
+    row.spans = spans
+    if sum(s.end - s.start for s in spans if s.kind == "blocked") >= _NOTICEABLE_SECONDS:
+        row.behind = head

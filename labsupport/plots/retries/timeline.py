@@ -1,0 +1,155 @@
+"""The retry timeline: a row for each message, and time across."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...cloud import trace
+from ...cloud.runtime.arns import name_of
+from ...wording import duration, near_matches
+from ..drawing import lettering, style
+from ..drawing.picture import Picture
+from .findings import ending_of_line, finding, sentence
+from .folding import Line, fold, label_of_line
+from .rows import Row, rows_of
+from .symbols import Pen
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_NOTHING = "No message has been sent yet, so there is nothing to draw"
+_ROW, _WIDEST_LABEL, _WIDEST_ENDING = 0.3, 3.0, 2.0  # inches
+_LONGEST_LABEL = 40
+
+
+@dataclass(frozen=True)
+class _Panel:
+    title: str
+    lines: list[Line]
+    alarms: dict[str, list[float]]
+    """When each alarm went off."""
+    start: float
+
+    @property
+    def length(self) -> float:
+        marks = [mark.at for line in self.lines for row in line for mark in row.marks]
+        return max([*marks, *(at for times in self.alarms.values() for at in times)]) - self.start
+
+    @property
+    def labels(self) -> list[str]:
+        return [_shortened(label) for label in [*map(label_of_line, self.lines), *self.alarms]]
+
+    @property
+    def endings(self) -> list[str]:
+        return [_shortened(ending_of_line(line)) for line in self.lines] + ["alarm"] * len(
+            self.alarms
+        )
+
+    @property
+    def text(self) -> str:
+        told = [*map(sentence, self.lines)]
+        told += [f"went off after {duration(t[0] - self.start)}" for t in self.alarms.values()]
+        width = max(map(len, self.labels))
+        lines = (f"  {label:{width}}  {s}" for label, s in zip(self.labels, told, strict=True))
+        return "\n".join([self.title, *lines])
+
+
+def timeline(
+    events: Sequence[trace.Event],
+    *,
+    now: float | None = None,
+    only: str | Sequence[str] | None = None,
+) -> Picture:
+    """`only` keeps the messages with these labels, or that passed through these resources."""
+    return timelines({"": events}, now=now, only=only)
+
+
+def timelines(
+    traces: Mapping[str, Sequence[trace.Event]],
+    *,
+    now: float | None = None,
+    only: str | Sequence[str] | None = None,
+) -> Picture:
+    """Several runs on one time axis, each under its name."""
+    panels = [_panel(name, events, now, only) for name, events in traces.items()]
+    drawn = [panel for panel in panels if panel]
+    if not drawn:
+        return Picture(_NOTHING, partial(style.draw_words, text=_NOTHING))
+    return Picture("\n\n".join(panel.text for panel in drawn), partial(_draw, panels=drawn))
+
+
+def _panel(
+    name: str, events: Sequence[trace.Event], now: float | None, only: str | Sequence[str] | None
+) -> _Panel | None:
+    rows = rows_of(events, max((event.at for event in events), default=0) if now is None else now)
+    if not rows:
+        return None
+    if only is not None:
+        rows = _chosen(rows, [only] if isinstance(only, str) else list(only))
+    start, alarms = min(row.start for row in rows), dict[str, list[float]]()
+    for event in events:
+        if isinstance(event, trace.AlarmChanged) and event.new == "ALARM" and event.at >= start:
+            alarms.setdefault(name_of(event.alarm), []).append(event.at)
+    return _Panel(f"{name}: {finding(rows)}" if name else finding(rows), fold(rows), alarms, start)
+
+
+def _names(row: Row) -> list[str]:
+    places = [name_of(arn) for hop in row.journey.hops for arn in (hop.where, hop.to) if arn]
+    return [row.journey.label, *places]
+
+
+def _chosen(rows: list[Row], wanted: list[str]) -> list[Row]:
+    known = dict.fromkeys(name for row in rows for name in _names(row))
+    for name in wanted or [""]:
+        if name not in known:
+            raise ValueError(
+                f"No message or resource is called {name!r}. {near_matches(str(name), known)}"
+            )
+    return [row for row in rows if not set(wanted).isdisjoint(_names(row))]
+
+
+def _shortened(text: str) -> str:
+    half = _LONGEST_LABEL // 2
+    return text if len(text) <= _LONGEST_LABEL else f"{text[: half - 1]}…{text[-half:]}"
+
+
+def _draw(figure: "Figure", panels: list[_Panel]) -> None:
+    labels = (lettering.width(label) for panel in panels for label in panel.labels)
+    endings = (lettering.width(text) for panel in panels for text in panel.endings)
+    left, right = 0.25 + min(max(labels), _WIDEST_LABEL), 0.25 + min(max(endings), _WIDEST_ENDING)
+    titles = [style.title_lines(panel.title) for panel in panels]
+    heights = [_ROW * (len(panel.labels) + 0.3) for panel in panels]
+    headings = [style.TITLE_LINE * len(lines) + 0.25 for lines in titles]
+    figure.set_size_inches(style.WIDTH, sum(heights) + sum(headings) + style.AXIS)
+
+    length = max(0.5, *(panel.length for panel in panels))
+    unit, size = style.time_unit(length)
+    pen, top = Pen(size, length, style.WIDTH - left - right), 0.0
+    for panel, title, heading, height in zip(panels, titles, headings, heights, strict=True):
+        style.write_title(figure, title, top + 0.2 if top else 0.14)
+        axes = style.add_axes(figure, left, top + heading, style.WIDTH - left - right, height)
+        axes.set_xlim(-0.025 * length / size, 1.025 * length / size)
+        axes.tick_params(labelbottom=panel is panels[-1])
+        _draw_panel(axes, panel, pen)
+        top += heading + height
+    axes.set_xlabel(f"{unit} since the first message was sent")
+    pen.add_legend(figure)
+
+
+def _draw_panel(axes: "Axes", panel: _Panel, pen: Pen) -> None:
+    places = range(len(panel.labels))
+    axes.set_ylim(len(places) - 0.35, -0.65)
+    axes.set_yticks(places, [lettering.shortened(text, _WIDEST_LABEL) for text in panel.labels])
+    axes.tick_params(axis="y", length=0)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x", color=style.FAINT, linewidth=0.7)
+    axes.set_axisbelow(True)
+    for place, text in enumerate(panel.endings):
+        text = lettering.shortened(text, _WIDEST_ENDING)
+        axes.text(1.015, place, text, va="center", transform=axes.get_yaxis_transform())
+    for place, line in enumerate(panel.lines):
+        pen.draw_line(axes, place, line, panel.start)
+    for place, times in enumerate(panel.alarms.values(), len(panel.lines)):
+        pen.draw_marks(axes, place, "alarm", [at - panel.start for at in times])

@@ -1,0 +1,1 @@
+"""What became of a message or a request, in words."""

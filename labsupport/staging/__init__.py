@@ -1,0 +1,25 @@
+"""Setting a scene with ordinary boto3: the parts of an exercise that are not its lesson."""
+
+from .builder import OUTSIDE_TAG, RUNTIME, Builder, policy, table_settings
+from .given import Api, Bucket, Deployed, Function, Given, Queue, Role, Stream, Table, Topic
+
+Site = Builder  # a public name
+
+__all__ = [
+    "OUTSIDE_TAG",
+    "RUNTIME",
+    "Api",
+    "Bucket",
+    "Builder",
+    "Deployed",
+    "Function",
+    "Given",
+    "Queue",
+    "Role",
+    "Site",
+    "Stream",
+    "Table",
+    "Topic",
+    "policy",
+    "table_settings",
+]

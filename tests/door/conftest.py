@@ -1,9 +1,0 @@
-import pytest
-
-from labsupport.door.server import Door
-
-
-@pytest.fixture
-def door(cloud):
-    with Door() as opened:
-        yield opened
