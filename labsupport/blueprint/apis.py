@@ -16,6 +16,7 @@ from ..cloud.services.apigateway.lambda_proxy import function_in
 from ..cloud.services.apigateway.model import HTTP_METHODS, with_variables
 from ..cloud.services.apigateway.openapi import ANY_METHOD, DEFAULT_RESPONSE, INTEGRATION
 from ..cloud.services.apigateway.parameters import DECLARED_SOURCES
+from .paging import pages
 
 
 @dataclass(frozen=True)
@@ -115,17 +116,12 @@ def read_apis(client_for: Callable[[str, str], Any], regions: list[str]) -> list
     apis = []
     for region in regions:
         client = client_for("apigateway", region)
-        apis += [_read_api(client, api, region) for api in _items(client, "get_rest_apis")]
+        apis += [_read_api(client, api, region) for api in pages(client.get_rest_apis, "items")]
     return apis
 
 
-def _items(client: Any, operation: str, **params: Any) -> Iterator[Json]:
-    for page in client.get_paginator(operation).paginate(**params):
-        yield from page.get("items", [])
-
-
 def _read_api(client: Any, api: Json, region: str) -> RestApi:
-    resources = list(_items(client, "get_resources", restApiId=api["id"], embed=["methods"]))
+    resources = list(pages(client.get_resources, "items", restApiId=api["id"], embed=["methods"]))
     methods = (
         Method(
             resource["path"],

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..cloud.services.s3.configuration import Configuration, Rule
+from .paging import pages
 
 _UNNAMED_LOCATIONS = {None: "us-east-1", "": "us-east-1", "EU": "eu-west-1"}  # GetBucketLocation
 
@@ -30,7 +31,7 @@ class Bucket:
 
 
 def read_buckets(s3: Any) -> Iterator[Bucket]:
-    for listed in s3.list_buckets()["Buckets"]:
+    for listed in pages(s3.list_buckets, "Buckets"):
         named = {"Bucket": listed["Name"]}
         location = s3.get_bucket_location(**named).get("LocationConstraint")
         notifications = s3.get_bucket_notification_configuration(**named)

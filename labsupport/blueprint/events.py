@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..cloud import Cloud
 from ..cloud.iam import accounts
 from ..cloud.runtime.arns import name_of, parse
+from .paging import pages
 
 if TYPE_CHECKING:
     from .model import Blueprint
@@ -83,16 +84,16 @@ class StateMachine(Regional):
 
 def read_events(blueprint: "Blueprint", client_for: Callable[[str, str], Any], region: str) -> None:
     events = client_for("events", region)
-    for bus in _all(events.list_event_buses, "EventBuses"):
+    for bus in pages(events.list_event_buses, "EventBuses"):
         if bus["Name"] != "default":
             blueprint.buses.append(Bus(bus["Arn"]))
         blueprint.rules.extend(_rules(events, bus))
-    for listed in _all(events.list_archives, "Archives"):
+    for listed in pages(events.list_archives, "Archives"):
         found = events.describe_archive(ArchiveName=listed["ArchiveName"])
         settings = {name: found[name] for name in _ARCHIVE if name in found}
         blueprint.archives.append(Archive(found["ArchiveArn"], found["EventSourceArn"], settings))
     workflows = client_for("stepfunctions", region)
-    for listed in _all(workflows.list_state_machines, "stateMachines", token="nextToken"):
+    for listed in pages(workflows.list_state_machines, "stateMachines"):
         arn = listed["stateMachineArn"]
         found = workflows.describe_state_machine(stateMachineArn=arn)
         blueprint.state_machines.append(StateMachine(arn, found["definition"], found["roleArn"]))
@@ -126,19 +127,9 @@ def restore_events(blueprint: "Blueprint", cloud: Cloud) -> None:
 
 def _rules(events: Any, bus: Json) -> Iterator[Rule]:
     on_bus = {"EventBusName": bus["Name"]}
-    for rule in _all(events.list_rules, "Rules", **on_bus):
+    for rule in pages(events.list_rules, "Rules", **on_bus):
         if "ManagedBy" in rule:  # such as the one that AWS makes to feed an archive
             continue
-        targets = _all(events.list_targets_by_rule, "Targets", Rule=rule["Name"], **on_bus)
+        targets = pages(events.list_targets_by_rule, "Targets", Rule=rule["Name"], **on_bus)
         settings = {name: rule[name] for name in _RULE if name in rule}
         yield Rule(rule["Arn"], bus["Arn"], settings, [Target(target) for target in targets])
-
-
-def _all(listing: Any, key: str, token: str = "NextToken", **params: Any) -> Iterator[Json]:
-    """boto3 has no paginator for buses or archives."""
-    while True:
-        page = listing(**params)
-        yield from page[key]
-        if not page.get(token):
-            return
-        params[token] = page[token]

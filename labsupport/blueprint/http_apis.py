@@ -10,6 +10,7 @@ from ..cloud.runtime.service import Json, present
 from ..cloud.services.apigateway.http_apis.model import DEFAULT, DEFAULT_PATH
 from ..cloud.services.apigateway.http_apis.subtypes import LONGEST_MILLIS
 from ..cloud.services.apigateway.openapi import ANY_METHOD, INTEGRATION
+from .paging import pages
 
 _THROTTLING = ("ThrottlingRateLimit", "ThrottlingBurstLimit")
 
@@ -58,14 +59,14 @@ class HttpApi:
 def read_http_apis(client_for: Callable[[str, str], Any], regions: list[str]) -> Iterator[HttpApi]:
     for region in regions:
         client = client_for("apigatewayv2", region)
-        for api in client.get_paginator("get_apis").paginate().search("Items"):
+        for api in pages(client.get_apis, "Items"):
             if api["ProtocolType"] == "HTTP":
                 yield _read_api(client, api, region)
 
 
 def _read_api(client: Any, api: Json, region: str) -> HttpApi:
     named, stages = {"ApiId": api["ApiId"]}, []
-    for stage in client.get_paginator("get_stages").paginate(**named).search("Items"):
+    for stage in pages(client.get_stages, "Items", **named):
         name = stage["StageName"]
         stages.append(
             HttpStage(

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .paging import pages
+
 
 def read_inventory(client_for: Callable[[str, str], Any], regions: list[str]) -> Iterator[str]:
     """The ARN of every role and log group, whether or not anything uses it."""
-    for page in client_for("iam", regions[0]).get_paginator("list_roles").paginate():
-        yield from (role["Arn"] for role in page["Roles"])
+    yield from pages(client_for("iam", regions[0]).list_roles, "Roles[].Arn")
     for region in regions:
-        for page in client_for("logs", region).get_paginator("describe_log_groups").paginate():
-            yield from (group["logGroupArn"] for group in page["logGroups"])
+        yield from pages(client_for("logs", region).describe_log_groups, "logGroups[].logGroupArn")

@@ -31,6 +31,7 @@ from .model import (
     Topic,
     Version,
 )
+from .paging import pages
 from .streams import read_delivery_streams, read_streams
 from .trails import read_trails
 
@@ -116,17 +117,12 @@ def read(
     return blueprint
 
 
-def _all(client: Any, operation: str, key: str, **params: Any) -> Iterator[Any]:
-    for page in client.get_paginator(operation).paginate(**params):
-        yield from page.get(key, [])
-
-
 def _pick(described: Json, names: Iterable[str]) -> Json:
     return {name: described[name] for name in names if name in described}
 
 
 def _queues(sqs: Any) -> Iterator[Queue]:
-    for url in _all(sqs, "list_queues", "QueueUrls"):
+    for url in pages(sqs.list_queues, "QueueUrls", MaxResults=1_000):  # or SQS gives no token
         found = sqs.get_queue_attributes(QueueUrl=url, AttributeNames=["All"])["Attributes"]
         settings = {
             name: value for name, value in found.items() if not name.startswith(_QUEUE_FACTS)
@@ -135,14 +131,14 @@ def _queues(sqs: Any) -> Iterator[Queue]:
 
 
 def _topics(sns: Any) -> Iterator[Topic]:
-    for topic in _all(sns, "list_topics", "Topics"):
+    for topic in pages(sns.list_topics, "Topics"):
         yield Topic(
             topic["TopicArn"], _pick(sns.get_topic_attributes(**topic)["Attributes"], _TOPIC)
         )
 
 
 def _subscriptions(sns: Any) -> Iterator[Subscription]:
-    for found in _all(sns, "list_subscriptions", "Subscriptions"):
+    for found in pages(sns.list_subscriptions, "Subscriptions"):
         arn = found["SubscriptionArn"] if found["SubscriptionArn"].startswith("arn:") else None
         attributes = (
             sns.get_subscription_attributes(SubscriptionArn=arn)["Attributes"] if arn else {}
@@ -154,17 +150,16 @@ def _subscriptions(sns: Any) -> Iterator[Subscription]:
 
 
 def _functions(lambda_: Any, download: Download) -> Iterator[Function]:
-    for summary in _all(lambda_, "list_functions", "Functions"):
+    for summary in pages(lambda_.list_functions, "Functions"):
         named = {"FunctionName": summary["FunctionArn"]}
         described = lambda_.get_function(**named)
-        versions = _all(lambda_, "list_versions_by_function", "Versions", **named)
+        versions = pages(lambda_.list_versions_by_function, "Versions", **named)
         numbers = sorted((v["Version"] for v in versions if v["Version"].isdecimal()), key=int)
         aliases = {
-            a["Name"]: a["FunctionVersion"]
-            for a in _all(lambda_, "list_aliases", "Aliases", **named)
+            a["Name"]: a["FunctionVersion"] for a in pages(lambda_.list_aliases, "Aliases", **named)
         }
-        configs = _all(
-            lambda_, "list_function_event_invoke_configs", "FunctionEventInvokeConfigs", **named
+        configs = pages(
+            lambda_.list_function_event_invoke_configs, "FunctionEventInvokeConfigs", **named
         )
         arn = summary["FunctionArn"]
         yield Function(
@@ -202,19 +197,19 @@ def _permissions(lambda_: Any, arns: list[str]) -> list[Json]:
 
 
 def _mappings(lambda_: Any) -> Iterator[Mapping]:
-    for m in _all(lambda_, "list_event_source_mappings", "EventSourceMappings"):
+    for m in pages(lambda_.list_event_source_mappings, "EventSourceMappings"):
         enabled = m["State"] not in ("Disabled", "Disabling", "Deleting")
         yield Mapping(m["UUID"], m["EventSourceArn"], m["FunctionArn"], enabled, _pick(m, _MAPPING))
 
 
 def _alarms(cloudwatch: Any) -> Iterator[Alarm]:
     settable = cloudwatch.meta.service_model.operation_model("PutMetricAlarm").input_shape.members
-    for alarm in _all(cloudwatch, "describe_alarms", "MetricAlarms"):
+    for alarm in pages(cloudwatch.describe_alarms, "MetricAlarms"):
         yield Alarm(alarm["AlarmArn"], _pick(alarm, settable))
 
 
 def _tables(dynamodb: Any) -> Iterator[Table]:
-    for name in _all(dynamodb, "list_tables", "TableNames"):
+    for name in pages(dynamodb.list_tables, "TableNames"):
         table = dynamodb.describe_table(TableName=name)["Table"]
         settings = _pick(table, ("TableName", "KeySchema", "AttributeDefinitions"))
         for kind in ("GlobalSecondaryIndexes", "LocalSecondaryIndexes"):
@@ -228,7 +223,7 @@ def _tables(dynamodb: Any) -> Iterator[Table]:
 
 
 def _keys(kms: Any) -> Iterator[Key]:
-    for listed in _all(kms, "list_keys", "Keys"):
+    for listed in pages(kms.list_keys, "Keys"):
         named = {"KeyId": listed["KeyId"]}
         try:
             key = kms.describe_key(**named)["KeyMetadata"]
@@ -239,7 +234,7 @@ def _keys(kms: Any) -> Iterator[Key]:
             if error.response["Error"]["Code"] == "AccessDeniedException":
                 continue  # in a shared account, someone else's key
             raise
-        aliases = sorted(a["AliasName"] for a in _all(kms, "list_aliases", "Aliases", **named))
+        aliases = sorted(a["AliasName"] for a in pages(kms.list_aliases, "Aliases", **named))
         yield Key(key["Arn"], policy, aliases, key["KeyState"], key["Description"])
 
 
@@ -252,9 +247,9 @@ def _roles(iam: Any, arns: list[str]) -> Iterator[Role]:
             continue
         policies = [
             iam.get_role_policy(**named, PolicyName=name)["PolicyDocument"]
-            for name in _all(iam, "list_role_policies", "PolicyNames", **named)
+            for name in pages(iam.list_role_policies, "PolicyNames", **named)
         ]
-        for attached in _all(iam, "list_attached_role_policies", "AttachedPolicies", **named):
+        for attached in pages(iam.list_attached_role_policies, "AttachedPolicies", **named):
             policy = {"PolicyArn": attached["PolicyArn"]}
             default = iam.get_policy(**policy)["Policy"]["DefaultVersionId"]
             policies.append(

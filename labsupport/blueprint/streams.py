@@ -10,6 +10,7 @@ from ..cloud.runtime.arns import name_of, parse
 from ..cloud.runtime.service import Json, present
 from ..cloud.services.firehose.destination import Destination
 from ..cloud.services.kinesis.stream import DEFAULT_RECORD_KIB, SHORTEST_RETENTION_HOURS
+from .paging import pages
 
 
 @dataclass(frozen=True)
@@ -54,25 +55,25 @@ class DeliveryStream:
 
 
 def read_streams(kinesis: Any) -> Iterator[Stream]:
-    for name in kinesis.get_paginator("list_streams").paginate().search("StreamNames"):
+    for name in pages(kinesis.list_streams, "StreamNames"):
         summary = kinesis.describe_stream_summary(StreamName=name)["StreamDescriptionSummary"]
-        pages = kinesis.get_paginator("describe_stream").paginate(StreamName=name)
+        shards = pages(kinesis.describe_stream, "StreamDescription.Shards", StreamName=name)
         yield Stream(
             summary["StreamARN"],
             summary["StreamModeDetails"]["StreamMode"],
             {
                 shard["ShardId"]: shard["HashKeyRange"]["StartingHashKey"]
-                for shard in pages.search("StreamDescription.Shards")
+                for shard in shards
                 if "EndingSequenceNumber" not in shard["SequenceNumberRange"]
             },
             summary["RetentionPeriodHours"],
             summary.get("MaxRecordSizeInKiB", DEFAULT_RECORD_KIB),
-            _tags(kinesis.list_tags_for_stream(StreamName=name)),
+            _tags(pages(kinesis.list_tags_for_stream, "Tags", StreamName=name)),
         )
 
 
 def read_delivery_streams(firehose: Any) -> Iterator[DeliveryStream]:
-    for name in firehose.list_delivery_streams(Limit=10_000)["DeliveryStreamNames"]:
+    for name in pages(firehose.list_delivery_streams, "DeliveryStreamNames"):
         named = {"DeliveryStreamName": name}
         described = firehose.describe_delivery_stream(**named)["DeliveryStreamDescription"]
         settings = described["Destinations"][0].get("ExtendedS3DestinationDescription")
@@ -83,12 +84,12 @@ def read_delivery_streams(firehose: Any) -> Iterator[DeliveryStream]:
                 settings,
                 source.get("KinesisStreamARN"),
                 source.get("RoleARN"),
-                _tags(firehose.list_tags_for_delivery_stream(**named)),
+                _tags(pages(firehose.list_tags_for_delivery_stream, "Tags", **named)),
             )
 
 
-def _tags(listed: Json) -> dict[str, str]:
-    return {tag["Key"]: tag.get("Value", "") for tag in listed["Tags"]}
+def _tags(listed: Iterator[Json]) -> dict[str, str]:
+    return {tag["Key"]: tag.get("Value", "") for tag in listed}
 
 
 def restore_streams(
