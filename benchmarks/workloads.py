@@ -1,6 +1,6 @@
 """One measurement: `python benchmarks/workloads.py BACKEND WORKLOAD SIZE METER` prints a number.
 
-Both backends get the same boto3 calls, after the same rehearsal at a small size.
+Both backends get the same boto3 calls, after the same warm-up at a small size.
 """
 
 import gc
@@ -21,7 +21,7 @@ import boto3
 Steps = Iterator[None]
 Work = Callable[[], object]
 
-REHEARSAL_SIZE = 20
+WARM_UP_SIZE = 20
 VISIBILITY_SECONDS = 180
 POISONED_HANDLER = """
 import json
@@ -163,7 +163,7 @@ def main(backend_name: str, workload_name: str, size: str, meter_name: str) -> N
     workload = getattr(importlib.import_module(module or __name__), name)
     backend, meter = globals()[backend_name], globals()[meter_name]
     with backend() as cloud:
-        measure(workload(cloud, "rehearsal", REHEARSAL_SIZE), meter)
+        measure(workload(cloud, "warm-up", WARM_UP_SIZE), meter)
         print(measure(workload(cloud, "measured", int(size)), meter))
 
 

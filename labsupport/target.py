@@ -1,4 +1,4 @@
-"""Where a lab runs. This is the local cloud; `sandbox.venue` puts a real account in its place."""
+"""Where a lab runs. This is the local cloud; `sandbox.target` puts a real account in its place."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext

@@ -129,7 +129,7 @@ class RestApi:
                 "integrationHttpMethod": "POST",
                 "uri": f"arn:aws:apigateway:{self.region}:{uri}",
                 "credentials": self.aws.role(
-                    f"door-{method['resourceId']}", actions, GATEWAY_TRUST
+                    f"gateway-{method['resourceId']}", actions, GATEWAY_TRUST
                 ),
             }
         if template is not None:
@@ -155,7 +155,7 @@ class HttpApi:
         self.aws, self.client = aws, aws.client("apigatewayv2")
         created = self.client.create_api(Name="quick", ProtocolType="HTTP")
         self.named, self.url = {"ApiId": created["ApiId"]}, created["ApiEndpoint"]
-        self.role = aws.role(f"door-{created['ApiId']}", trust=GATEWAY_TRUST)
+        self.role = aws.role(f"gateway-{created['ApiId']}", trust=GATEWAY_TRUST)
         self.client.create_stage(
             **self.named, **{"StageName": "$default", "AutoDeploy": True} | stage
         )

@@ -40,8 +40,8 @@ def _welcome(cloud: Cloud, url: str, speed: float, lag: float, throttle: float) 
         "AWS_DEFAULT_REGION": cloud.region,
     }
     settings = "\n".join(f"  {setter.format(*variable)}" for variable in variables.items())
-    rough = f"Changes take {lag:g} seconds of its time to spread, as on AWS.\n" if lag else ""
-    rough += f"It throttles {throttle * 100:g}% of calls, at random.\n" if throttle else ""
+    caveats = f"Changes take {lag:g} seconds of its time to spread, as on AWS.\n" if lag else ""
+    caveats += f"It throttles {throttle * 100:g}% of calls, at random.\n" if throttle else ""
     return f"""A local cloud is at {url}
 Its account is {cloud.account}, and its clock runs at {speed:g}× real time. In another terminal:
 
@@ -50,4 +50,4 @@ Its account is {cloud.account}, and its clock runs at {speed:g}× real time. In 
 
 Give every command --endpoint-url: one without it goes to AWS.
 An API is at {url}{API}REGION/API_ID/STAGE
-{rough}Ctrl+C stops it, and nothing is kept."""
+{caveats}Ctrl+C stops it, and nothing is kept."""

@@ -6,7 +6,7 @@ This is a capstone. You get a brief, build the system, and then we try to break 
 have a checkout that:
 
 - answers at once, even while the payment provider is down;
-- turns a malformed order away at the door;
+- turns a malformed order away at the API;
 - charges every order exactly once, through outages, poison, duplicates and crashes.
 
 ```mermaid
@@ -138,7 +138,7 @@ The client is told next to nothing, so learn to read the status.
 | 502 | the function raised, or its answer is malformed. Return a `statusCode`, and any `body` as **text** |
 | 504 | no answer in 29 seconds, by default. The work may still happen |
 
-## The brief, part one: the front door
+## The brief, part one: the API
 
 The app sends `POST /orders` to an API named `lab.name("checkout")`, in the stage `prod`. The body is JSON:
 `{"id": "order-1", "customer": "c-17", "amount": 2500}`.
@@ -149,7 +149,7 @@ The app sends `POST /orders` to an API named `lab.name("checkout")`, in the stag
 - If the order could not be published, the app must get a **5xx** (any status from 500 up), so that
   it tries again.
 
-### Exercise: the front door
+### Exercise: the checkout API
 
 The function `intake` exists, with the topic's ARN in the environment variable `TOPIC_ARN`. The rest is
 yours:
@@ -225,7 +225,7 @@ lab.check("checkout-api")
 """
 ## The brief, part two: behind the topic
 
-The front door is now given. Other systems publish to the topic too: shipments, cancellations, and types
+The API is now given. Other systems publish to the topic too: shipments, cancellations, and types
 not yet invented. Every event has the order's fields and an `eventType`, which is also an attribute.
 
 | Queue | Gets | Its consumer calls, from `shop` |
@@ -479,7 +479,7 @@ keep the table either way.
 
 ## Takeaways
 
-- Do the least at the door: check, publish once, and answer **202**. The rest can be late.
+- Do the least in the API: check, publish once, and answer **202**. The rest can be late.
 - 400 means *do not send this again*, and 5xx means *do*. So the same order will come twice.
 - A queue's patience is its receives times its visibility timeout. Make it outlast the outage that you
   expect.

@@ -353,7 +353,7 @@ print(f"15 minutes later, with {summary['OpenShardCount']} shards:", len(put_all
 On demand suits traffic that you cannot forecast. A sudden jump is still throttled for up to 15 minutes,
 and a hot key for ever.
 
-## Throttling at the door
+## Throttling at the gateway
 
 API Gateway has a limit too: by default 10,000 requests a second for the account in each Region, with a
 burst of 5,000. Give a stage a lower one, and the excess gets **429** before it reaches the stream.

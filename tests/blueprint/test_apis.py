@@ -43,7 +43,7 @@ def build_history(cloud):
         variables={"backend": "first"},
         tags={"a": "b"},
     )
-    api.route("GET", "/undeployed", third, credentials=aws.role("door", trust=GATEWAY_TRUST))
+    api.route("GET", "/undeployed", third, credentials=aws.role("gateway", trust=GATEWAY_TRUST))
     api.client.put_method(**api.at("PUT", "/half/made"), authorizationType="NONE")
     api.resource("/bare")
     cloud.client("apigateway", "eu-west-1").create_rest_api(
@@ -88,7 +88,7 @@ def test_an_api_names_the_functions_and_roles_that_it_uses(cloud):
     assert names(api.stage("prod").functions) == ["echo", "second"]
     assert names(api.functions) == ["echo", "first", "second"]
     assert names(api.undeployed_functions) == ["third"]
-    assert names(api.roles) == ["role/door"]
+    assert names(api.roles) == ["role/gateway"]
     assert api.url("prod") == built.url
 
 

@@ -242,7 +242,7 @@ def test_with_credentials_the_role_decides(aws, api, role, function_admits_api, 
     function = aws.function("intake", ECHO)
     if function_admits_api:
         api.admit(function.arn)
-    api.route("GET", "/", function.arn, credentials=aws.role("door", **role))
+    api.route("GET", "/", function.arn, credentials=aws.role("gateway", **role))
     api.deploy()
     assert requests.get(api.url).status_code == status
 
@@ -404,7 +404,7 @@ def test_a_method_is_put_once_and_an_integration_again_and_again(api):
         ({"uri": "intake"}, "Invalid ARN"),
         ({"uri": "arn:aws:apigateway:ap-southeast-1:sqs:path/1/q"}, "only supports Lambda"),
         ({"integrationHttpMethod": ""}, "HttpMethod must be non-empty"),
-        ({"credentials": "door"}, "Invalid ARN"),
+        ({"credentials": "gateway"}, "Invalid ARN"),
         ({"timeoutInMillis": 29_001}, "Timeout"),
         ({"timeoutInMillis": 49}, "Timeout"),
     ],

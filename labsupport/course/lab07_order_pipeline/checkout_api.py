@@ -1,4 +1,4 @@
-"""The shop's front door: an API whose function checks an order and publishes it."""
+"""The shop's checkout: an API whose function checks an order and publishes it."""
 
 import json
 from dataclasses import dataclass
@@ -69,7 +69,7 @@ def unwritten_intake(builder: Builder) -> Given:
     return Given(topic=topic, function=function)
 
 
-def front_door(builder: Builder) -> Given:
+def deploy_checkout(builder: Builder) -> Given:
     given = unwritten_intake(builder)
     builder.function(FUNCTION, INTAKE)
     builder.allow(given.function.role_name, ["sns:Publish"], given.topic.arn)
@@ -106,7 +106,7 @@ class _Exchange:
 
 class CheckoutApi(Exercise):
     id = "checkout-api"
-    title = "The front door"
+    title = "The checkout API"
     needs = (("topic", TOPIC),)
     provoked_errors = ("KeyError", "TypeError", "AttributeError", "JSONDecodeError")
     sent = f"2 good orders, {len(MALFORMED)} malformed ones, and a good one while SNS was down."

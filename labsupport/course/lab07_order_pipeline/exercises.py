@@ -11,7 +11,7 @@ from . import checkout_api
 from .checkout_api import TOPIC
 from .pipeline_drill import QUEUES, Phase, Shop
 from .pipeline_judge import require_good_phase
-from .scenes import with_front_door
+from .scenes import with_checkout_api
 
 STORM_ORDERS = 60
 
@@ -41,7 +41,7 @@ class OrderPipeline(ShopExercise):
     )
 
     def stage(self, builder: Builder) -> Given:
-        return with_front_door(builder)
+        return with_checkout_api(builder)
 
     def drill(self, drill: Drill) -> list[Phase | list[Story]]:
         url = checkout_api.orders_url(drill)

@@ -103,7 +103,7 @@ class _Judged:
             raise MistakeError(
                 "front-door",
                 f"checkout did not accept {self._phase.unaccepted[0]}.",
-                f"{reason.rstrip('.')}. The staging cell brings the front door back.",
+                f"{reason.rstrip('.')}. The staging cell brings the API back.",
             )
 
     def require_routed(self) -> None:

@@ -8,8 +8,8 @@ from . import checkout_api
 from .checkout_api import TOPIC
 
 
-def with_front_door(builder: Builder) -> Given:
-    return Given(**vars(checkout_api.front_door(builder)), **deploy_shop(builder))
+def with_checkout_api(builder: Builder) -> Given:
+    return Given(**vars(checkout_api.deploy_checkout(builder)), **deploy_shop(builder))
 
 
 def fifo_variant(builder: Builder) -> Given:

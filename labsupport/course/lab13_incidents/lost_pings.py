@@ -21,7 +21,7 @@ class LostPings(Incident):
     expected = _HONESTY.expected
     suspects = (
         Suspect(
-            "API Gateway throttles the phones at the door.",
+            "The phones are throttled at the gateway.",
             "the phones were answered 429, and the stage has a rate limit",
         ),
         Suspect(

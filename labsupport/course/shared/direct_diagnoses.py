@@ -20,7 +20,7 @@ _CAUSES = {
     "could not assume": ("role-not-assumed", "Give the role's ARN as the credentials."),
     "no template for": ("no-template", "Templates are chosen by the request's Content-Type."),
     "are throttled": ("throttled-at-door", ""),
-    " throttles ": ("throttled-at-door", "A limit at the door refuses the peak. It adds no room."),
+    " throttles ": ("throttled-at-door", "A limit at the API refuses the peak. It adds no room."),
     "not been deployed": ("not-deployed", ""),
     "has no route": ("no-route", ""),
     "has no method": ("no-route", ""),

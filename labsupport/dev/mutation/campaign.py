@@ -43,7 +43,7 @@ class Campaign:
         yield f"In all, {_tally(self.outcomes)}. {count(self.faults, 'fault')}."
 
     def _mutate(self, subject: Subject, share: int | None, dice: random.Random) -> Iterator[str]:
-        staged, model = subject.rehearse()
+        staged, model = subject.model_answer()
         verdicts = subject.verdicts_on(model)
         if failed := [verdict for verdict in verdicts if not verdict.passed]:
             yield self._fault(subject.id, f"the model answer itself fails.\n{failed[0]!r}")

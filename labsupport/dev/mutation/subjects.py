@@ -27,7 +27,7 @@ class Subject:
     exercises: tuple[Exercise, ...]
     """A mutant is killed if any of them fails."""
 
-    def rehearse(self) -> tuple[blueprint.Blueprint, Architecture | Action]:
+    def model_answer(self) -> tuple[blueprint.Blueprint, Architecture | Action]:
         """The scene as staged, and what the model answer hands in."""
         first, source = self.exercises[0], LabSource(self.lesson)
         staging, *work, check = map(worked, source.exercise(first.id))

@@ -1,6 +1,6 @@
 from tests.course.attempts import Cases
 
-door = Cases("checkout-api")
+api = Cases("checkout-api")
 ACCEPTED = '{"statusCode": 202, "body": json.dumps({"id": order["id"]})}'
 PUBLISH = '    boto3.client("sns").publish('
 REFUSAL = 'return {"statusCode": 400,'
@@ -17,72 +17,72 @@ def caught(status):
     ), (ACCEPTED, f'{{"statusCode": 200 if sent else {status}}}')
 
 
-door.right("a 200, and a 503 of its own", door.edited(*caught(503)))
-door.right(
+api.right("a 200, and a 503 of its own", api.edited(*caught(503)))
+api.right(
     "ANY on a greedy path, with the type in the body too",
-    door.edited(
+    api.edited(
         ('pathPart="orders"', 'pathPart="{proxy+}"'),
         ('"httpMethod": "POST"', '"httpMethod": "ANY"'),
         ('"POST/orders"', '"*/*"'),
         ("json.dumps(order),", 'json.dumps(order | {"eventType": "order.placed"}),'),
     ),
 )
-door.wrong("never deployed", "not-routed", "not deployed", door.edited((DEPLOY, "")))
-door.wrong("another stage", "not-routed", "it has dev", door.edited(('"prod"', '"dev"')))
-door.wrong(
-    "no permission", "cannot-invoke", "denied", door.edited(("lambda_.add_permission", "dict"))
+api.wrong("never deployed", "not-routed", "not deployed", api.edited((DEPLOY, "")))
+api.wrong("another stage", "not-routed", "it has dev", api.edited(('"prod"', '"dev"')))
+api.wrong(
+    "no permission", "cannot-invoke", "denied", api.edited(("lambda_.add_permission", "dict"))
 )
-door.wrong(
+api.wrong(
     "the role may not publish",
     "cannot-publish",
     "Publish on order-events",
-    door.edited(('allow(given.function, "sns:Publish", given.topic.arn)', "")),
+    api.edited(('allow(given.function, "sns:Publish", given.topic.arn)', "")),
 )
-door.wrong(
+api.wrong(
     "a dict as the body",
     "malformed-response",
     "json.dumps",
-    door.edited((ACCEPTED, '{"statusCode": 202, "body": {"id": order["id"]}}')),
+    api.edited((ACCEPTED, '{"statusCode": 202, "body": {"id": order["id"]}}')),
 )
-door.wrong(
+api.wrong(
     "the body is not parsed",
     "refuses-good",
     "got 400",
-    door.edited(('json.loads(event["body"])', 'event["body"]')),
+    api.edited(('json.loads(event["body"])', 'event["body"]')),
 )
-door.wrong(
+api.wrong(
     "no attribute",
     "no-attribute",
     "eventType",
-    door.edited(('MessageAttributes={"eventType"', 'MessageAttributes={"type"')),
+    api.edited(('MessageAttributes={"eventType"', 'MessageAttributes={"type"')),
 )
-door.wrong(
+api.wrong(
     "the order as Python prints it",
     "wrong-message",
     "as JSON",
-    door.edited(("Message=json.dumps(order)", "Message=str(order)")),
+    api.edited(("Message=json.dumps(order)", "Message=str(order)")),
 )
-door.wrong(
+api.wrong(
     "any amount will do",
     "bad-order-published",
     "the amount 0",
-    door.edited((' and order["amount"] > 0', "")),
+    api.edited((' and order["amount"] > 0', "")),
 )
-door.wrong(
+api.wrong(
     "only broken JSON is caught",
     "fails-on-bad-order",
     "an empty body got 502",
-    door.edited(("(ValueError, TypeError, KeyError)", "ValueError")),
+    api.edited(("(ValueError, TypeError, KeyError)", "ValueError")),
 )
-door.wrong(
+api.wrong(
     "a 500 for a bad order",
     "wrong-status",
     "got 500",
-    door.edited((REFUSAL, 'return {"statusCode": 500,')),
+    api.edited((REFUSAL, 'return {"statusCode": 500,')),
 )
-door.wrong("a failure swallowed", "false-success", "thinks", door.edited(*caught(202)))
-door.wrong("a failure as a 400", "blames-the-client", "again", door.edited(*caught(400)))
-door.wrong("another name", "no-api", "shop", door.edited(('name("checkout")', 'name("shop")')))
+api.wrong("a failure swallowed", "false-success", "thinks", api.edited(*caught(202)))
+api.wrong("a failure as a 400", "blames-the-client", "again", api.edited(*caught(400)))
+api.wrong("another name", "no-api", "shop", api.edited(('name("checkout")', 'name("shop")')))
 
 pipeline = Cases("order-pipeline")
 RAW = '"RawMessageDelivery": "true",'
@@ -254,4 +254,4 @@ pipeline.wrong(
     + "lambda_.update_function_configuration(FunctionName='inventory-worker', Timeout=3)",
 )
 
-CASES = [door, pipeline]
+CASES = [api, pipeline]

@@ -116,7 +116,7 @@ SPLIT = (
     "kinesis.split_shard(StreamName=given.stream.name, ShardToSplit='shardId-000000000000', "
     "NewStartingHashKey=str(2**126))\n"
 )
-DOOR = (
+STAGE_LIMIT = (
     "apigateway.update_stage(restApiId=given.api.id, stageName='prod', patchOperations=["
     "{'op': 'replace', 'path': f'/*/*/throttling/{k}Limit', 'value': '400'} "
     "for k in ('rate', 'burst')])\n"
@@ -127,7 +127,7 @@ peak.wrong("only more shards", "hot-key", "singapore", peak.edited(("$.riderId",
 peak.wrong("only the key", "too-few-shards", "2 shards", peak.edited(NO_SCALING))
 peak.wrong("one split", "uneven-shards", "too wide", SPLIT + peak.edited(NO_SCALING))
 peak.wrong("the ping's id", "order-lost", "one key", peak.edited(("$.riderId", "$.id")))
-peak.wrong("a limit at the door", "throttled-at-door", "no room", DOOR)
+peak.wrong("a limit at the gateway", "throttled-at-door", "no room", STAGE_LIMIT)
 peak.wrong(
     "the integration put again, with no responses",
     "stored-but-refused",
@@ -223,7 +223,7 @@ files.wrong(
     "{'BucketARN': given.bucket.arn, 'RoleARN': given.firehose_role.arn})\n",
 )
 
-door = Cases("api-to-queue")
+to_queue = Cases("api-to-queue")
 FORM = {"integration.request.header.Content-Type": "'application/x-www-form-urlencoded'"}
 
 
@@ -246,21 +246,21 @@ apigateway.create_deployment(restApiId=api["id"], stageName="live")
 """
 
 
-door.right("a REST API", rest_api())
-door.right(
+to_queue.right("a REST API", rest_api())
+to_queue.right(
     "a named stage, and a route for everything",
-    door.edited(('"$default"', '"v1"'), ("POST /orders", "$default")),
+    to_queue.edited(('"$default"', '"v1"'), ("POST /orders", "$default")),
 )
-door.right("a second attempt", door.edited(("$request.body", "oops")) + door.edited())
-door.wrong("a form that is not encoded", "not-encoded", "urlEncode", rest_api("$input.body"))
-door.wrong("a form that is sent as JSON", "not-a-form", "Content-Type", rest_api(parameters={}))
-door.wrong(
+to_queue.right("a second attempt", to_queue.edited(("$request.body", "oops")) + to_queue.edited())
+to_queue.wrong("a form that is not encoded", "not-encoded", "urlEncode", rest_api("$input.body"))
+to_queue.wrong("a form that is sent as JSON", "not-a-form", "Content-Type", rest_api(parameters={}))
+to_queue.wrong(
     "an action, and a form that is sent as JSON",
     "rejected",
     "only if you map",
     rest_api(parameters={}).replace("path/111122223333/orders", "action/SendMessage"),
 )
-door.wrong("only the default response", "outage-as-200", "default", rest_api(errors=False))
+to_queue.wrong("only the default response", "outage-as-200", "default", rest_api(errors=False))
 for name, diagnosis, says, *edits in [
     ("no stage", "no-stage", "address", ("http.create_stage", "dict")),
     ("no deployment", "not-deployed", "deployed", ("AutoDeploy=True", "AutoDeploy=False")),
@@ -274,6 +274,6 @@ for name, diagnosis, says, *edits in [
     ),
     ("the queue's ARN", "wrong-target", "does not exist", ("given.queue.url", "given.queue.arn")),
 ]:
-    door.wrong(name, diagnosis, says, door.edited(*edits))
+    to_queue.wrong(name, diagnosis, says, to_queue.edited(*edits))
 
-CASES = [connect, honest, peak, files, door]
+CASES = [connect, honest, peak, files, to_queue]

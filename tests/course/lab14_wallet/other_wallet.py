@@ -17,7 +17,7 @@ template = '''{"StreamName": "screens", "PartitionKey": "d-$input.path('$.device
 gateway.put_integration(
     **method, type="AWS", integrationHttpMethod="POST",
     uri="arn:aws:apigateway:ap-southeast-1:kinesis:action/PutRecord",
-    credentials=new_role("door", "apigateway", "kinesis:Put*", "*"),
+    credentials=new_role("gateway", "apigateway", "kinesis:Put*", "*"),
     requestTemplates={"application/json": template},
 )
 for status, pattern in [("202", "200"), ("429", "400"), ("500", "")]:
