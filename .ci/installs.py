@@ -29,7 +29,7 @@ SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 _NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 _LAB_12 = """
 import sys, labsupport
-from labsupport.door.terminal import TERMINAL
+from labsupport.awscli.terminal import TERMINAL
 sys.stderr = sys.stdout  # where a cell reports a failed command
 lab = labsupport.start("12")
 print(lab.solution(labsupport.course.lesson("12").exercises[0].id))

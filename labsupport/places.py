@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
+TOOLS = PACKAGE / "dev"  # not in a hand-out
 MATERIAL = PACKAGE / "material"  # in a wheel alone
 
 IS_CHECKOUT = (PACKAGE.parent / "solutions" / "source").is_dir()

@@ -14,6 +14,8 @@ import labsupport
 from labsupport import cli, course, places
 from labsupport.awscli import aws_cli
 from labsupport.awscli.terminal import MAGIC, TERMINAL
+from labsupport.cli import menu, serve
+from labsupport.cli.command import UsageError
 from labsupport.notebook.lab import Lab
 from labsupport.server.server import Server
 from tests.classroom.work import KEYS, bundle
@@ -32,7 +34,7 @@ class RunBy:
 
 HERE = "here"
 INSTALLS, WORKFLOW = ".ci/installs.py", ".github/workflows/test.yml"
-LOCAL_SERVER = f"http://127.0.0.1:{cli.DEFAULT_PORT}"
+LOCAL_SERVER = f"http://127.0.0.1:{serve.DEFAULT_PORT}"
 
 # A new command takes one line. The course's own go by "eventlab NAME", or by
 # "eventlab NAME --sandbox", which is never run here. Any other goes by how it begins.
@@ -46,13 +48,15 @@ COVERAGE = {
     "eventlab submit": HERE,
     "export AWS_": HERE,
     f"aws --endpoint-url {LOCAL_SERVER} ": HERE,
-    "eventlab build": RunBy("tests/test_cli.py", '["build", "--check"]'),
-    "eventlab conformance": RunBy("tests/dev/conformance/test_command.py", '"conformance", "-k"'),
-    "eventlab conformance --sandbox": RunBy(
+    "eventlab dev build": RunBy("tests/cli/test_commands.py", '"build", "--check"]'),
+    "eventlab dev conformance": RunBy(
+        "tests/dev/conformance/test_command.py", '"conformance", "-k"'
+    ),
+    "eventlab dev conformance --sandbox": RunBy(
         "tests/dev/conformance/test_command.py", "served.FLAGS"
     ),
     "eventlab install-cli": RunBy(INSTALLS, '"install-cli"'),
-    "eventlab mutate": RunBy("tests/dev/test_mutation.py", '["mutate", '),
+    "eventlab dev mutate": RunBy("tests/dev/test_mutation.py", '["dev", "mutate", '),
     "eventlab serve": RunBy("tests/server/test_serve.py", '"serve", "--port"'),
     "eventlab start": RunBy(INSTALLS, '"--no-browser"'),
     "eventlab start --sandbox": RunBy("tests/sandbox/test_opting_in.py", '["start", "--sandbox"'),
@@ -70,7 +74,6 @@ COVERAGE = {
     "echo awscli>=1.46,<2 | uv pip compile -": RunBy(WORKFLOW, "| uv pip compile -"),
 }
 PLACEHOLDERS = {"ACCOUNT_ID": "111122223333", "COMMAND": "start", "N": "2", "NN": "01"}
-PASS_OPTIONS_ON = ("open", "start", "test")
 NOT_CODE = ("json", "mermaid", "text", "yaml")
 
 _FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
@@ -105,9 +108,8 @@ def own_arguments(words):
 
 
 def parsed(arguments):
-    options, rest = cli._parser()[0].parse_known_args(arguments)
-    assert not rest or arguments[0] in PASS_OPTIONS_ON, f"{arguments[0]} does not take {rest}"
-    return options
+    command, given = menu.choose(arguments)
+    return command.parse(given)
 
 
 def coverage_of(words):
@@ -117,7 +119,7 @@ def coverage_of(words):
         in_a_sandbox = "--sandbox" in line
     else:
         in_a_sandbox = getattr(parsed(arguments), "sandbox", None)
-        key = f"eventlab {arguments[0]}{' --sandbox' if in_a_sandbox else ''}"
+        key = f"eventlab {menu.choose(arguments)[0].name}{' --sandbox' if in_a_sandbox else ''}"
     assert key in COVERAGE, f"Nothing runs `{line}`. Give it a line in COVERAGE."
     assert not (in_a_sandbox and COVERAGE[key] == HERE), f"`{line}` would reach an AWS account."
     return COVERAGE[key]
@@ -179,7 +181,7 @@ def test_what_is_not_run_here_is_run_elsewhere(start):
     "line", ["make all", "aws sqs list-queues", "eventlab grade a --jsno", "eventlab grad a"]
 )
 def test_an_unknown_or_mistyped_command_fails(line):
-    with pytest.raises((AssertionError, SystemExit)):
+    with pytest.raises((AssertionError, SystemExit, UsageError)):
         coverage_of(line.split())
 
 
@@ -189,15 +191,14 @@ def test_the_commands_named_in_prose_and_tables_are_real():
     table = text_of(places.COURSE / "docs/learners-guide.md").split("## Commands")[1].split("##")[0]
     first_column = "".join(re.findall(r"^\|([^|]*)", table, re.MULTILINE))
     named += [f"eventlab {usage}" for usage in re.findall("`([^`]+)`", first_column)]
-    subparsers = next(action for action in cli._parser()[0]._actions if action.choices).choices
     mentioned = set()
-    for span in named:
-        name, *rest = own_arguments(commands_in(span)[0])
-        mentioned.add(name)
-        if name not in PASS_OPTIONS_ON:
+    for span in set(named) - {"eventlab dev"}:
+        command, rest = menu.choose(own_arguments(commands_in(span)[0]))
+        mentioned.add(command)
+        if not command.passes_options_on:
             flags = set(re.findall(r"--[\w-]+", " ".join(rest)))
-            assert flags <= set(subparsers[name]._option_string_actions), span
-    assert mentioned == set(subparsers)
+            assert flags <= set(command.parser()._option_string_actions), span
+    assert mentioned == {*menu.COMMANDS, *menu.DEV_COMMANDS}
 
 
 def test_the_wheel_that_the_docs_name_has_the_projects_version():

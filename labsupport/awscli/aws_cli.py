@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 from .. import places
 from ..cloud.patches import sessions
 from ..cloud.runtime.arns import DEFAULT_REGION
+from ..errors import ExplainedError
 
 CHOICE_VARIABLE = "EVENTLAB_AWS"
 COMMAND_SECONDS = 100
@@ -44,7 +45,7 @@ _WRAPPING = re.compile(
 _OVERSTRIKE = re.compile(".\b")  # how `help` makes bold letters for a pager
 
 
-class CliError(Exception):
+class CliError(ExplainedError):
     pass
 
 

@@ -1,5 +1,7 @@
 """A class, from the hand-out to the gradebook."""
 
+from ..errors import ExplainedError
 
-class ClassroomError(Exception):
-    """Its message names the cause and the next step."""
+
+class ClassroomError(ExplainedError):
+    pass

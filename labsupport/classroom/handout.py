@@ -1,4 +1,4 @@
-"""The course as one zip for a class: chosen labs, and no worked solutions."""
+"""The course as one zip for a class: chosen labs, with no solutions and no maintainers' tools."""
 
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -21,6 +21,8 @@ _AS_THEY_ARE = (
     "docs/fidelity.md",
     "docs/sandbox.md",
 )
+# An installed package holds the course's material, and with it the solutions.
+_LEFT_OUT = (places.MATERIAL, places.TOOLS, places.PACKAGE / "cli" / "dev")
 _README = """\
 # Event processing on AWS
 
@@ -53,7 +55,6 @@ def _files(lessons: Sequence[course.Lesson]) -> Iterator[tuple[Path, Path]]:
     yield from ((places.COURSE / name, places.COURSE) for name in _AS_THEY_ARE)
     yield from ((places.NOTEBOOKS / f"{lesson.id}.ipynb", places.COURSE) for lesson in lessons)
     for file in sorted(places.PACKAGE.rglob("*")):
-        # An installed package holds the course's material, and with it the solutions.
-        left_out = file.is_relative_to(places.MATERIAL) or "__pycache__" in file.parts
+        left_out = any(map(file.is_relative_to, _LEFT_OUT)) or "__pycache__" in file.parts
         if file.is_file() and not left_out:
             yield file, places.PACKAGE.parent

@@ -5,6 +5,7 @@ import pkgutil
 from functools import cache
 
 from .. import places
+from ..errors import ExplainedError
 from ..grading import Exercise, Question
 from ..wording import near_matches
 from .lesson import Lesson
@@ -17,7 +18,7 @@ LESSONS: tuple[Lesson, ...]
 __all__ = ["INDEX_NOTEBOOK", "LESSONS", "Lesson", "UnknownIdError", "lesson", "offered", "task"]
 
 
-class UnknownIdError(ValueError):
+class UnknownIdError(ExplainedError, ValueError):
     pass
 
 

@@ -13,6 +13,7 @@ from typing import Annotated, Any, ClassVar, cast
 
 from filelock import FileLock
 
+from ..errors import ExplainedError
 from .submission import Submission
 from .verdict import Status
 
@@ -21,7 +22,7 @@ VERSION = 1
 MAX_BYTES = 100_000_000
 
 
-class ProgressError(Exception):
+class ProgressError(ExplainedError):
     """The file is damaged, from a later release, or out of reach."""
 
 

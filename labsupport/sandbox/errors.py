@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from botocore import exceptions
 from botocore.exceptions import ClientError
 
+from ..errors import ExplainedError
+
 _STALE = {
     "ExpiredToken",
     "ExpiredTokenException",
@@ -25,7 +27,7 @@ _SIGN_IN = (
 ASK_FOR_POLICY = "Ask the account's owner for the policy that `eventlab policy` prints."
 
 
-class SandboxError(Exception):
+class SandboxError(ExplainedError):
     pass
 
 

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -80,23 +78,3 @@ def test_a_zip_is_not_unpacked_past_its_limits(capsys, monkeypatch):
     monkeypatch.setattr(intake, "MAX_ZIP_BYTES", 100)
     assert cli.main(["grade", "class.zip"]) == 2
     assert "Unpack it yourself" in capsys.readouterr().err
-
-
-def test_a_handout_runs_with_its_own_labs_and_has_no_solutions(tmp_path, monkeypatch):
-    assert cli.main(["handout", "0", "01", "1"]) == 0
-    assert cli.main(["handout"]) == 2
-    with zipfile.ZipFile("eventlab-handout.zip") as archive:
-        archive.extractall()
-        code = [archive.read(name) for name in archive.namelist() if "/authoring/" not in name]
-    assert not any(b"BEGIN SOLUTION" in text or b"worked=True" in text for text in code)
-    script = """
-import labsupport
-from labsupport import places, workspace
-workspace.lay_out(places.workspace())
-print(labsupport.start("01").solution("mapping"))
-"""
-    monkeypatch.delenv("EVENTLAB_WORKSPACE")
-    shown = subprocess.check_output([sys.executable, "-c", script], cwd="eventlab", text=True)
-    assert "has no solutions" in shown
-    laid_out = sorted(file.name for file in (tmp_path / "eventlab" / "workspace").glob("*.ipynb"))
-    assert laid_out == ["00-start-here.ipynb", "01-sqs-lambda.ipynb", "index.ipynb"]

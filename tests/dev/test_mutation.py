@@ -1,12 +1,11 @@
-"""`eventlab mutate`: a quick sample, and each way in which the command must fail."""
+"""`eventlab dev mutate`: a quick sample, and each way in which the command must fail."""
 
-import argparse
 import json
 
 import pytest
 
-from labsupport import course
-from labsupport.dev.mutation import commands, explained
+from labsupport import cli, course
+from labsupport.dev.mutation import explained
 from labsupport.grading import MistakeError
 
 QUICK = ["timeouts", "failure-destination", "dlq-alarm", "delete-table-alert", "honest-answers"]
@@ -16,10 +15,7 @@ MAPPING = course.task("mapping", course.lesson("01"))
 @pytest.fixture
 def mutate(capsys):
     def run(*arguments):
-        parser = argparse.ArgumentParser()
-        commands.add_to(parser.add_subparsers())
-        options = parser.parse_args(["mutate", *map(str, arguments)])
-        return options.run(options), "".join(capsys.readouterr())
+        return cli.main(["dev", "mutate", *map(str, arguments)]), "".join(capsys.readouterr())
 
     return run
 

@@ -6,7 +6,7 @@ from tests.account import Account
 
 @pytest.fixture
 def aws(request):
-    """The local cloud, unless `eventlab conformance` has another target."""
+    """The local cloud, unless `eventlab dev conformance` has another target."""
     target = request.config.stash.get(TARGET, None)
     if target is None:
         yield Account.of(request.getfixturevalue("cloud"))

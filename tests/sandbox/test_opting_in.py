@@ -8,6 +8,7 @@ from botocore.awsrequest import AWSResponse
 
 import labsupport
 from labsupport import cli
+from labsupport.cli import start
 from labsupport.sandbox.ledger import Ledger
 from labsupport.switches import GRADING_VARIABLE, SANDBOX_VARIABLE
 from tests.sandbox import served
@@ -25,7 +26,7 @@ def handed_over(point_at, url, monkeypatch):
     """The variables that JupyterLab would have got."""
     point_at(url)
     got = {}
-    monkeypatch.setattr(cli, "_hand_over", lambda *_, **variables: got.update(variables) or 0)
+    monkeypatch.setattr(start, "hand_over", lambda *_, **variables: got.update(variables) or 0)
     return got
 
 

@@ -1,5 +1,7 @@
 """The tests of AWS's rules, run against the local cloud, plain moto or a sandbox account."""
 
+from ...errors import ExplainedError
 
-class ConformanceError(Exception):
-    """Its message names the cause and the next step."""
+
+class ConformanceError(ExplainedError):
+    pass

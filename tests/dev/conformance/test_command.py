@@ -28,7 +28,7 @@ UNFIT = {
 
 
 def conformance(*options, tests, answer=""):
-    command = [sys.executable, "-m", "labsupport", "conformance", "-k", " or ".join(tests)]
+    command = [sys.executable, "-m", "labsupport", "dev", "conformance", "-k", " or ".join(tests)]
     return subprocess.run(
         [*command, *options], cwd=places.COURSE, input=answer, capture_output=True, text=True
     )

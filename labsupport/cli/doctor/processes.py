@@ -10,14 +10,16 @@ import tempfile
 from pathlib import Path
 from typing import IO, Any
 
-from .. import places
+from ... import places
 from . import repairs
 from .finding import Finding, last_line
 
 PATIENCE_SECONDS = 120
 
 _TRIAL = """
-import jupyterlab.labapp, jupytext, matplotlib.pyplot, labsupport.cli, labsupport.lab
+import jupyterlab.labapp, jupytext, matplotlib.pyplot, labsupport.cli.menu, labsupport.lab
+for command in labsupport.cli.menu.COMMANDS:
+    command.load()
 with labsupport.simulate() as cloud:
     cloud.client("sqs").create_queue(QueueName="trial")
     cloud.client("iam").list_roles()
@@ -52,7 +54,7 @@ def kernel() -> Finding:
 
     from jupyter_client.manager import KernelManager
 
-    from ..kernels import REPEATABLE
+    from ...kernels import REPEATABLE
 
     with patch.dict(os.environ, REPEATABLE), tempfile.TemporaryFile() as output:
         manager = KernelManager(kernel_name="python3")
@@ -92,7 +94,7 @@ def _prefix_of(manager: Any, output: IO[bytes]) -> Path:
 
 
 def worker() -> Finding:
-    from ..grading.worker import Worker, WorkerDiedError
+    from ...grading.worker import Worker, WorkerDiedError
 
     trial = Worker()
     try:
@@ -106,7 +108,7 @@ def worker() -> Finding:
 
 def aws_cli() -> Finding:
     """Never wrong, since every other lab does without it."""
-    from ..awscli.aws_cli import CHOICE_VARIABLE, CliError, command_for, find
+    from ...awscli.aws_cli import CHOICE_VARIABLE, CliError, command_for, find
 
     step = f"Only lab 12 needs it. For that, run: {places.COMMAND} install-cli"
     if os.environ.get(CHOICE_VARIABLE):

@@ -7,8 +7,8 @@ import operator
 import re
 import sys
 
-from .. import places
-from ..wording import listing
+from ... import places
+from ...wording import listing
 from . import repairs
 from .finding import Finding
 

@@ -6,7 +6,7 @@ import importlib.util
 import re
 import sys
 
-from .. import places
+from ... import places
 
 
 def python(*arguments: object) -> str:

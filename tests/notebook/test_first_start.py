@@ -1,35 +1,9 @@
+"""What `eventlab start` puts in a workspace."""
+
 import nbformat
-import pytest
 
-from labsupport import cli, course, places
-from labsupport.dev import build
+from labsupport import course
 from labsupport.notebook import workspace as layout
-
-
-@pytest.mark.parametrize(
-    ("arguments", "says"),
-    [
-        (["grad"], "Did you mean 'grade'?"),
-        (["progress", "01-sqs-lamda"], "Did you mean '01-sqs-lambda'"),
-        (["build", "fifo"], "'02-fifo-lambda'"),
-        (["grade", "no-such-folder"], "There is no file or folder no-such-folder"),
-    ],
-)
-def test_a_slip_names_its_cause(arguments, says, capsys):
-    assert cli.main(arguments) == 2
-    assert says in capsys.readouterr().err
-
-
-def test_no_notebook_is_stale(capsys):
-    assert cli.main(["build", "--check"]) == 0, capsys.readouterr().out
-
-
-def test_a_changed_source_makes_both_of_its_notebooks_stale(tmp_path, monkeypatch):
-    lesson = course.LESSONS[0]
-    text = (places.SOURCES / f"{lesson.id}.py").read_text(encoding="utf-8")
-    (tmp_path / f"{lesson.id}.py").write_text(text.replace("Predict", "Guess"), encoding="utf-8")
-    monkeypatch.setattr(places, "SOURCES", tmp_path)
-    assert {path.parent.name for path in build.stale(lesson)} == {"solutions", "notebooks"}
 
 
 def test_the_workspace_gets_every_lab_and_an_index_that_links_to_them(workspace):

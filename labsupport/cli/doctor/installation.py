@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..wording import count, listing
+from ...wording import count, listing
 from . import files, packages, processes, repairs
 from .finding import Finding
 
@@ -31,7 +31,7 @@ CHECKS = (
 )
 
 
-def run() -> int:
+def examine() -> int:
     """Prints each finding as it comes, and returns the exit status."""
     sound, wrong, skipped = set[str](), [], []
     for check in CHECKS:

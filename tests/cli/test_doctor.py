@@ -13,9 +13,9 @@ import pytest
 from packaging.requirements import Requirement
 
 from labsupport import places
+from labsupport.cli.doctor import files, installation, packages, processes
+from labsupport.cli.doctor.finding import Finding
 from labsupport.grading import worker
-from labsupport.upkeep import doctor, files, packages, processes
-from labsupport.upkeep.finding import Finding
 from tests.kernel.notebooks import eventlab
 
 NEEDED = tomllib.loads((places.COURSE / "pyproject.toml").read_text("utf-8"))["project"]
@@ -114,7 +114,7 @@ def test_lost_course_files_are_named(copied):
     (places.NOTEBOOKS / "01-sqs-lambda.ipynb").unlink()
     (places.NOTEBOOKS / "02-fifo-lambda.ipynb").write_text("<<<<<<< HEAD")
     (places.SOURCES / "03-sns-lambda.py").unlink()
-    (places.PACKAGE / "door" / "awscli.ini").unlink()
+    (places.PACKAGE / "awscli" / "awscli.ini").unlink()
     found = files.course_files()
     assert found.is_wrong
     for name in ("01-sqs-lambda.ipynb", "02-fifo-lambda.ipynb", "03-sns-lambda.py", "awscli.ini"):
@@ -177,8 +177,8 @@ def test_a_worker_that_does_not_answer_is_named(fault, tmp_path, monkeypatch):
 def test_no_aws_cli_is_only_a_note(monkeypatch, capsys):
     monkeypatch.delenv("EVENTLAB_AWS", raising=False)
     monkeypatch.setattr(shutil, "which", lambda *args, **options: None)
-    monkeypatch.setattr(doctor, "CHECKS", [doctor.Check("AWS CLI", processes.aws_cli)])
-    assert doctor.run() == 0
+    monkeypatch.setattr(installation, "CHECKS", [installation.Check("AWS CLI", processes.aws_cli)])
+    assert installation.examine() == 0
     assert "○ AWS CLI: not found.\n    Only lab 12 needs it." in capsys.readouterr().out
 
 
@@ -193,9 +193,12 @@ def test_the_aws_cli_runs_from_a_folder_with_a_space(tmp_path, monkeypatch):
 
 
 def test_a_check_that_raises_does_not_hide_the_next(monkeypatch, capsys):
-    checks = [doctor.Check("A", lambda: 1 / 0), doctor.Check("B", lambda: Finding("sound", "yes"))]
-    monkeypatch.setattr(doctor, "CHECKS", checks)
-    assert doctor.run() == 1
+    checks = [
+        installation.Check("A", lambda: 1 / 0),
+        installation.Check("B", lambda: Finding("sound", "yes")),
+    ]
+    monkeypatch.setattr(installation, "CHECKS", checks)
+    assert installation.examine() == 1
     shown = capsys.readouterr().out
     assert "✗ A: it could not be checked (ZeroDivisionError" in shown
     assert "✓ B: yes" in shown

@@ -1,4 +1,4 @@
-"""`eventlab conformance`."""
+"""`eventlab dev conformance`."""
 
 import argparse
 import importlib.util
@@ -6,27 +6,22 @@ import signal
 import sys
 from functools import partial
 from importlib.metadata import version
-from typing import Any
 
 from ... import places
-from ...sandbox import options as sandbox_options
-from . import ConformanceError
+from ...dev.conformance import ConformanceError
+from .. import sandbox_flags
 
 
-def add_to(commands: Any) -> None:
-    parser = commands.add_parser(
-        "conformance", help="test AWS's rules against the local cloud, moto or a real account"
-    )
+def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--moto", action="store_true", help="test plain moto")
     parser.add_argument("-k", default="", metavar="EXPR", help="only these tests, as for pytest")
     parser.add_argument("--json", action="store_true", help="print each test's outcome as JSON")
     parser.add_argument("--yes", action="store_true", help="create resources without asking")
-    sandbox_options.add_arguments(parser)
-    parser.set_defaults(run=_conformance)
+    sandbox_flags.add_arguments(parser)
 
 
-def _conformance(options: argparse.Namespace) -> int:
-    settings = sandbox_options.settings_from(options)
+def run(options: argparse.Namespace) -> int:
+    settings = sandbox_flags.settings_from(options)
     if settings and options.moto:
         raise ConformanceError("--moto and --sandbox are two targets. Give one at a time.")
     if not places.IS_CHECKOUT or importlib.util.find_spec("pytest") is None:
@@ -34,16 +29,16 @@ def _conformance(options: argparse.Namespace) -> int:
             'It needs a clone of the course and its test tools. Run `pip install -e ".[test]"` in '
             "the clone."
         )
-    from . import audit, report
+    from ...dev.conformance import audit, report
 
     if settings:
-        from . import real_account
+        from ...dev.conformance import real_account
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it still clears up
         target = f"the account {settings.account}"
         results = real_account.run(settings, options.k, partial(_ask, options.yes))
     elif options.moto:
-        from .plain_moto import PlainMoto
+        from ...dev.conformance.plain_moto import PlainMoto
 
         target, results = f"moto {version('moto')}", audit.run(PlainMoto(), options.k)
     else:

@@ -6,8 +6,8 @@ import json
 import uuid
 from pathlib import Path
 
-from .. import places
-from ..wording import count, listing
+from ... import places
+from ...wording import count, listing
 from . import repairs
 from .finding import Finding
 
@@ -15,7 +15,7 @@ _PACKAGE_DATA = (
     "classroom/class_report.html",
     "awscli/awscli.ini",
     "awscli/awscli.txt",
-    "jupyterlab_settings/overrides.json",
+    "cli/jupyterlab_settings/overrides.json",
     "sandbox/policy.json",
 )
 # Some of these are read as text, so no import would miss them.
@@ -40,7 +40,7 @@ def workspace() -> Finding:
 
 
 def progress() -> Finding:
-    from ..grading.progress import ProgressError, load
+    from ...grading.progress import ProgressError, load
 
     path = places.progress_file()
     try:
@@ -53,7 +53,7 @@ def progress() -> Finding:
 
 
 def course_files() -> Finding:
-    from .. import course
+    from ... import course
 
     ids = {lesson.id for lesson in course.LESSONS}
     present = {path.stem for path in places.NOTEBOOKS.glob("[0-9][0-9]-*.ipynb")}
@@ -62,7 +62,7 @@ def course_files() -> Finding:
     notebooks = [places.NOTEBOOKS / f"{lab}.ipynb" for lab in labs]
     sources = [] if is_handout else [places.SOURCES / f"{lab}.py" for lab in labs]
     others = [*sources, *(places.PACKAGE / name for name in _PACKAGE_DATA)]
-    others += [places.PACKAGE / "course" / "fixtures" / f"{name}.py" for name in _FIXTURES]
+    others += [places.PACKAGE / "course/shared/fixtures" / f"{name}.py" for name in _FIXTURES]
     lost = [path for path in notebooks if not _is_notebook(path)]
     lost += [path for path in others if not path.is_file()]
     names = [path.relative_to(places.PACKAGE.parent).as_posix() for path in lost]

@@ -1,0 +1,1 @@
+"""`eventlab dev`: the commands of `labsupport.dev`. A hand-out has neither."""

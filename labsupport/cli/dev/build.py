@@ -1,0 +1,33 @@
+"""`eventlab dev build`."""
+
+import argparse
+import sys
+
+from nbclient.exceptions import CellExecutionError
+
+from ... import course, places
+from ...dev import build
+from ..command import require_clone
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("labs", nargs="*", metavar="LAB")
+    parser.add_argument("--check", action="store_true", help="only report stale notebooks")
+
+
+def run(options: argparse.Namespace) -> int:
+    require_clone("dev build")
+    lessons = [course.lesson(name) for name in options.labs] or course.LESSONS
+    if options.check:
+        stale = [path for lesson in lessons for path in build.stale(lesson)]
+        for path in stale:
+            print(f"{path.relative_to(places.COURSE)} is stale. Run `eventlab dev build`.")
+        return int(bool(stale))
+    for lesson in lessons:
+        try:
+            for path in build.build(lesson):
+                print(f"Wrote {path.relative_to(places.COURSE)}", flush=True)
+        except CellExecutionError as error:
+            print(f"{lesson.id} was not built.\n{error}", file=sys.stderr)
+            return 1
+    return 0

@@ -1,0 +1,80 @@
+"""Which commands there are, and which of them a command line asks for."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Mapping
+
+from .. import places
+from ..wording import near_matches
+from .command import Command, UsageError
+
+COMMANDS = (
+    Command("start", "open the labs; other options go to JupyterLab", passes_options_on=True),
+    Command("progress", "show what you have passed"),
+    Command("reset", "get a fresh copy of a lab, and keep the old one"),
+    Command("doctor", "name what is wrong with this installation"),
+    Command("handout", "pack labs for a class, with no solutions"),
+    Command("submit", "write one file with all your work, to hand in"),
+    Command("grade", "mark bundles and notebooks"),
+    Command("teardown", "delete what the labs made in an AWS account"),
+    Command("policy", "print the IAM policy that a sandbox user needs"),
+    Command("serve", "offer a local cloud to a terminal or any SDK"),
+    Command("install-cli", "fetch the AWS CLI, which lab 12 needs"),
+    Command("test", "run pytest and nbval; other options go to pytest", passes_options_on=True),
+)
+DEV = Command("dev", "tools for those who maintain the course")
+DEV_COMMANDS = (
+    Command("dev build", "write notebooks/ and solutions/ from their sources"),
+    Command("dev mutate", "test the checks on damaged model answers"),
+    Command("dev conformance", "test AWS's rules against the local cloud, moto or a real account"),
+)
+OTHER_SPELLINGS = {
+    "open": "start",
+    "build": "dev build",
+    "mutate": "dev mutate",
+    "conformance": "dev conformance",
+}
+"""They work, and are neither listed nor suggested."""
+
+_HELP = ("-h", "--help")
+_ABOUT = "Graded labs on event processing with AWS. With no command, opens them."
+_ABOUT_DEV = "Tools for those who maintain the course."
+
+
+def choose(arguments: list[str]) -> tuple[Command, list[str]]:
+    """The command, and its own arguments."""
+    if not arguments or (arguments[0].startswith("-") and arguments[0] not in _HELP):
+        arguments = ["start", *arguments]
+    typed, *rest = arguments
+    if typed in OTHER_SPELLINGS:
+        arguments = [*OTHER_SPELLINGS[typed].split(), *rest]
+    first, *rest = arguments
+    has_tools = (places.TOOLS / "__init__.py").exists()
+    if first != DEV.name:
+        offered = (*COMMANDS, DEV) if has_tools else COMMANDS
+        return _pick(first, offered, "eventlab", _ABOUT), rest
+    if not has_tools:
+        raise UsageError(
+            f"`{typed}` is for maintaining the course, and a hand-out has no such tools. "
+            "Run it in a clone."
+        )
+    return _pick(rest[0] if rest else "--help", DEV_COMMANDS, "eventlab dev", _ABOUT_DEV), rest[1:]
+
+
+def _pick(word: str, offered: tuple[Command, ...], program: str, about: str) -> Command:
+    commands = {command.name.rpartition(" ")[2]: command for command in offered}
+    if word in _HELP:
+        _exit_with_help(commands, program, about)
+    if word not in commands:
+        raise UsageError(f"There is no command {word!r}. {near_matches(word, commands)}")
+    return commands[word]
+
+
+def _exit_with_help(commands: Mapping[str, Command], program: str, about: str) -> None:
+    parser = argparse.ArgumentParser(prog=program, description=about)
+    listed = parser.add_subparsers(metavar="COMMAND")
+    for word, command in commands.items():
+        listed.add_parser(word, help=command.summary)
+    parser.print_help()
+    parser.exit()

@@ -1,0 +1,57 @@
+"""`eventlab start`."""
+
+import argparse
+import os
+from pathlib import Path
+
+from .. import course, places
+from ..notebook import workspace
+from ..sandbox.account import Account
+from ..sandbox.ledger import Ledger
+from ..sandbox.settings import Settings
+from . import sandbox_flags
+from .hand_over import hand_over
+
+_OFFLINE_JUPYTERLAB = (
+    "--LabApp.news_url=None",
+    f"--LabApp.app_settings_dir={Path(__file__).with_name('jupyterlab_settings')}",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    sandbox_flags.add_arguments(parser)
+
+
+def run(options: argparse.Namespace) -> int:
+    folder, settings = places.workspace(), sandbox_flags.settings_from(options)
+    opt_in = _opt_in(settings) if settings else {}
+    for note in workspace.lay_out(folder):
+        print(note)
+    print(
+        f"Your notebooks are in {folder}. Opening JupyterLab; press Ctrl+C twice to stop it.",
+        flush=True,
+    )
+    as_root = ["--allow-root"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    arguments = [
+        f"--LabApp.default_url=/lab/tree/{course.INDEX_NOTEBOOK}",
+        f"--ServerApp.root_dir={folder}",
+        *_OFFLINE_JUPYTERLAB,
+        *as_root,
+        *options.rest,
+    ]
+    variables = {"EVENTLAB_WORKSPACE": str(folder), "PYTHONSAFEPATH": "1", **opt_in}
+    return hand_over("jupyterlab", arguments, folder, **variables)
+
+
+def _opt_in(settings: Settings) -> dict[str, str]:
+    """Checks the account, and returns the variables that send the kernels to it."""
+    Account(settings)
+    print(
+        f"The labs will run in the AWS account {settings.account}, in {settings.region}, and AWS "
+        f"will bill it. Your names begin with {Ledger.open(settings).owner.prefix}. When you stop, "
+        f"run `{places.COMMAND} teardown`."
+    )
+    region = dict.fromkeys(("AWS_REGION", "AWS_DEFAULT_REGION"), settings.region)
+    return settings.as_variables() | region
