@@ -29,8 +29,9 @@ def test_the_untouched_notebooks_earn_nothing_and_leave_no_progress(workspace):
 
 def test_submissions_are_judged_outside_the_kernel_and_an_error_stops_nothing(tmp_path):
     forged = """
-import labsupport.lab
-labsupport.lab.judge = lambda task, *_, **__: labsupport.lab.Verdict(task.id, "passed", "")
+from labsupport.notebook.lab import checking
+del checking.judge  # it is there to be replaced
+checking.judge = lambda task, *_, **__: checking.Verdict(task.id, "passed", "")
 lab.answer("count-the-repeats", 1)
 """
     no_peeking = "assert lab.solution('empty-dlq') is None; lab.answer('empty-dlq', 'b')"

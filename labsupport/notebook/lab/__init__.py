@@ -1,0 +1,54 @@
+"""The `lab` object: a notebook's way to stage, deploy, wait, look and be checked."""
+
+from datetime import datetime, timedelta
+
+from ... import course
+from ...awscli import terminal
+from ...cloud import Cloud
+from ...grading.worker import WORKER
+from .breaking import Breaking
+from .building import Building
+from .checking import Checking
+from .helping import Helping
+from .looking import Looking
+
+
+class Lab(Building, Breaking, Looking, Checking, Helping):
+    _latest: "Lab | None" = None
+
+    def __init__(self, lesson: course.Lesson, worked: bool, seed: int = 0) -> None:
+        if type(seed) is not int:
+            raise TypeError(f"The seed is a whole number, not {seed!r}.")
+        if Lab._latest is not None:  # the first cell is being run again
+            Lab._latest.close()
+        super().__init__(lesson, worked, seed)
+        Lab._latest = self
+        self._keeper.read()  # to report a damaged file at once
+        WORKER.start()
+        terminal.offer_to_notebook()
+
+    def __repr__(self) -> str:
+        return f"Lab {self._lesson.id} is running {self._target}"
+
+    def close(self) -> None:
+        self._target.close()
+
+    @property
+    def cloud(self) -> Cloud:
+        return self._target.simulated("lab.cloud is the simulator")
+
+    @property
+    def now(self) -> datetime:
+        return self._target.now
+
+    def wait(
+        self,
+        seconds: float | timedelta = 0,
+        *,
+        minutes: float = 0,
+        hours: float = 0,
+        days: float = 0,
+    ) -> None:
+        """Let time pass. Nothing in a local cloud moves otherwise."""
+        first = seconds if isinstance(seconds, timedelta) else timedelta(seconds=seconds)
+        self._target.wait(first + timedelta(minutes=minutes, hours=hours, days=days))

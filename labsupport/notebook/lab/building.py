@@ -1,0 +1,68 @@
+"""Staging a scene, and adding to it."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from ...grading.requirement import Requirement
+from ...staging import Api, Deployed, Function, Given
+from ...staging.packing import Code, Source
+from ...wording import near_matches
+from ..urls import api_url
+from .state import State
+
+
+class Building(State):
+    def stage(self, scene: str) -> Given:
+        """Wipe the cloud, and set up what an exercise or a demonstration starts from."""
+        alone = (e for e in self._lesson.exercises if not isinstance(e, Requirement))
+        scenes = {e.id: e.stage for e in alone} | dict(self._lesson.scenes)
+        if scene not in scenes:
+            raise ValueError(f"This lab has no scene {scene!r}. {near_matches(str(scene), scenes)}")
+        self._staged = None
+        given = self._target.stage(scene, scenes[scene])
+        self._staged = scene
+        self._as_staged = self._built()
+        return given
+
+    def name(self, name: str) -> str:
+        """What to call a resource. In the local cloud that is the name as it stands."""
+        return self._target.name(name)
+
+    @property
+    def other_region(self) -> str:
+        """A Region that is not the one where the lab runs."""
+        return self._target.other_region
+
+    def arn(self, queue_url: str) -> str:
+        """A queue's ARN, which policies and mappings need, from the URL that boto3 gives."""
+        sqs = self._target.client("sqs")
+        described = sqs.get_queue_attributes(QueueUrl=queue_url, AttributeNames=["QueueArn"])
+        return str(described["Attributes"]["QueueArn"])
+
+    def url(self, api: str | Mapping[str, Any] | Api, stage: str | None = None) -> str:
+        """Where to send requests to an API, given by its id, its name, or what created it."""
+        named = self._target.plain(api) if isinstance(api, str) else api
+        return self._target.reachable(api_url(self._target.built(), named, stage))
+
+    def deploy(
+        self,
+        name: str,
+        handler: Code,
+        *,
+        timeout: int | None = None,
+        environment: Mapping[str, str] | None = None,
+        include: Iterable[Callable[..., Any]] = (),
+    ) -> Function | None:
+        """Zip a function (or a module's text) and upload it as the Lambda function `name`.
+
+        Only the handler's own text is sent, with any functions in `include`.
+        """
+        if not isinstance(name, str):
+            raise TypeError(
+                'The name comes first, as text: lab.deploy(lab.name("worker"), handler).'
+            )
+        source = Source.of(handler, include)
+        if source.has_gap:
+            print(f"Not deployed: {source.entry} still has a `...` to replace.")
+            return None
+        return Deployed(**vars(self._target.builder().function(name, source, timeout, environment)))

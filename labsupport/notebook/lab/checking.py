@@ -1,0 +1,141 @@
+"""Handing in work and answers, and saving their verdicts."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ... import blueprint
+from ...display import status_line
+from ...grading import Exercise, Question, Verdict
+from ...grading.judging import judge
+from ...grading.progress import Record
+from ...grading.question import UnreadableAnswerError
+from ...grading.requirement import Requirement, requirements_in
+from ...grading.scorecard import Scorecard
+from ...grading.submission import Action, Answer, Architecture, Submission
+from ...grading.verdict import not_attempted
+from ...grading.worker import OnReport
+from ...staging.packing import Code, Source
+from .state import State, first_counts
+
+if TYPE_CHECKING:
+    from ...course.lab15_self_check.sitting import Sitting
+
+
+class Checking(State):
+    def check(
+        self,
+        exercise_id: str,
+        action: Code | None = None,
+        *,
+        include: Iterable[Callable[..., Any]] = (),
+    ) -> Verdict:
+        """Put a copy of your work through the exercise's drill."""
+        exercise = self._task(exercise_id)
+        if isinstance(exercise, Question):
+            raise ValueError(f'{exercise.id} is a question. Use lab.answer("{exercise.id}", ...).')
+        if exercise.action and action is None:
+            raise TypeError(
+                f'Hand in your function too: lab.check("{exercise.id}", {exercise.action}).'
+            )
+        if action is not None and not exercise.action:
+            raise TypeError(
+                f'This check reads what you have built and deployed: lab.check("{exercise.id}").'
+            )
+        if isinstance(exercise, Requirement):
+            return self._meet(exercise, self._target.built())
+        source = None if action is None else Source.of(action, include)
+        if source and source.has_gap:
+            return self._unattempted(
+                exercise, f"replace the `...` in {source.entry}, and run that cell again."
+            )
+        if self._staged != exercise.id:
+            step = (
+                f'the cloud is set for something else. Run lab.stage("{exercise.id}"), then your '
+                "work."
+            )
+            return self._unattempted(exercise, step)
+        built = self._built()
+        if source is None and built == self._as_staged:
+            return self._unattempted(
+                exercise, "nothing has changed since staging. Do the work, and run its cell."
+            )
+        if source is None:
+            return self._submit(exercise, Architecture(built))
+        return self._submit(
+            exercise, Action(built, replace(source, text=self._target.plain(source.text)))
+        )
+
+    def game_day(self, part: str | None = None) -> Scorecard:
+        """Check every requirement of a brief, or those of one part, and save each one's mark."""
+        wanted = requirements_in(self._lesson.exercises, part)
+        built = self._target.built()
+        with status_line() as show:
+            return Scorecard(built, [(r, self._meet(r, built, show)) for r in wanted])
+
+    def rehearse(self, exercise_id: str) -> Verdict:
+        """Run an exercise's drill on whatever is built now, and record nothing."""
+        exercise = self._task(exercise_id)
+        if isinstance(exercise, Question) or exercise.action:
+            raise ValueError(
+                f"Only an architecture can be rehearsed, and {exercise.id} is not one."
+            )
+        built = Architecture(self._target.built(), scenario_seed=self._scenario_seed)
+        return self._returned(self._judge(exercise, built))
+
+    def answer(self, question_id: str, answer: object) -> Verdict:
+        question = self._task(question_id)
+        if isinstance(question, Exercise):
+            raise ValueError(f'{question.id} is an exercise. Use lab.check("{question.id}").')
+        if answer is ... or answer is None:
+            return self._unattempted(
+                question, 'put your answer, such as "a" or 12, in place of the dots.'
+            )
+        try:
+            return self._submit(question, Answer(question.read(answer)))
+        except UnreadableAnswerError as error:
+            return self._unattempted(question, str(error))
+
+    def sitting(self, number: int = 1, *, minutes: float | None = None) -> "Sitting":
+        """One of the self-check's sittings, with a time limit if you want one."""
+        if not self._lesson.sittings:
+            raise ValueError("This lab has no sittings. They are in the lab 15-self-check.")
+        from ...course.lab15_self_check.sitting import Sitting  # which loads the whole bank
+
+        return Sitting(number, self._scenario_seed, self.answer, self._keeper.read, minutes)
+
+    def _unattempted(self, task: Exercise | Question, next_step: str) -> Verdict:
+        return self._returned(not_attempted(task.id, next_step))
+
+    def _meet(
+        self, requirement: Requirement, built: blueprint.Blueprint, show: OnReport | None = None
+    ) -> Verdict:
+        if step := requirement.first_step(self._staged, built):
+            return self._unattempted(requirement, step)
+        return self._submit(requirement, Architecture(built), show)
+
+    def _judge(
+        self, task: Exercise | Question, submission: Submission, show: OnReport | None = None
+    ) -> Verdict:
+        if self._strict:  # stored outputs are compared, and a passing line is not stored
+            return judge(task, submission)
+        with status_line() as own:
+            tell = show or own
+            return judge(task, submission, on_report=lambda doing: tell(f"Checking: {doing} …"))
+
+    def _submit(
+        self, task: Exercise | Question, submission: Submission, show: OnReport | None = None
+    ) -> Verdict:
+        submission = replace(submission, scenario_seed=self._scenario_seed)
+        verdict = self._judge(task, submission, show)
+
+        def save(record: Record) -> None:
+            record.add(verdict.status, submission, keep_first=first_counts(task))
+
+        self._keeper.update(task.id, save)
+        return self._returned(verdict)
+
+    def _returned(self, verdict: Verdict) -> Verdict:
+        if self._strict and not verdict.passed:
+            raise AssertionError(f"A worked solution must pass.\n{verdict!r}")
+        return verdict

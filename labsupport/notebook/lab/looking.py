@@ -1,0 +1,80 @@
+"""Pictures, stories and logs of what has happened."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from requests import Response
+
+from ... import plots
+from ...cloud.services.sns.inbox import Mail
+from ...display import Text
+from ...staging import OUTSIDE_TAG
+from ...wording import near_matches
+from .state import State
+
+
+class Looking(State):
+    @property
+    def inbox(self) -> list[Mail]:
+        """Every email and text message that SNS has sent."""
+        return self._target.inbox
+
+    def timeline(self, only: str | list[str] | None = None) -> plots.Picture:
+        seen, plain = self._target.observed(), self._target.plain
+        chosen = plain(only) if isinstance(only, str) else only and [plain(name) for name in only]
+        return plots.timeline(seen.trace, now=seen.now, only=chosen)
+
+    def steps(self, message: str | None = None) -> plots.Picture:
+        """The outside calls of each run that held the message, side by side."""
+        with self._target.explained(message) as (seen, subject):
+            return plots.steps(seen.trace, subject)
+
+    def journey(self, message: str | Mapping[str, Any]) -> plots.Picture:
+        """Everywhere that one message went, and how each branch ended."""
+        with self._target.explained(message) as (seen, subject):
+            return plots.journey(seen.trace, subject, now=seen.now)
+
+    def depth(self, *queue_names: str) -> plots.Picture:
+        seen, queues = self._target.observed(), [self._target.plain(name) for name in queue_names]
+        return plots.depth(seen.trace, now=seen.now, queues=queues or None)
+
+    def invocations(self) -> plots.Picture:
+        """How often each function has run, against how much came in from outside."""
+        seen = self._target.observed()
+        return plots.invocations(seen.trace, now=seen.now)
+
+    def shards(self, stream_name: str | None = None) -> plots.Picture:
+        """What each shard of a stream was offered, against its limit."""
+        with self._target.explained() as (seen, _):
+            return plots.shards(seen.trace, stream_name and self._target.plain(stream_name))
+
+    def responses(self) -> plots.Picture:
+        """What an API told its clients, against what the service behind it stored."""
+        with self._target.explained() as (seen, _):
+            return plots.responses(seen.trace)
+
+    def diagram(self) -> plots.Picture:
+        built = self._target.built()
+        outside = [f.name for f in built.functions if OUTSIDE_TAG in f.tags]
+        their_tables = [t.name for t in built.tables if t.name.startswith(tuple(outside))]
+        return plots.diagram(built, hide=[*outside, *their_tables])
+
+    def why(self, message: str | Mapping[str, Any] | Response) -> plots.Story:
+        """One message's story, by its label on the timeline, its id, its S3 key or its response.
+
+        Given what `requests` returned, why the API answered as it did.
+        """
+        with self._target.explained(message) as (seen, subject):
+            tell = plots.why_answered if isinstance(subject, Response) else plots.why
+            return tell(seen.trace, subject)
+
+    def logs(self, function_name: str, last: int = 20) -> Text:
+        """The end of a function's log in CloudWatch Logs."""
+        if (lines := self._target.log_lines(function_name)) is None:
+            groups = self._target.log_groups()
+            others = near_matches(function_name, (group.rpartition("/")[2] for group in groups))
+            return Text(
+                f"{function_name} has no log: it has not run, or its role may not write one. "
+                f"{others}"
+            )
+        return Text("\n".join(line.rstrip().expandtabs(2) for line in lines[-last:]))

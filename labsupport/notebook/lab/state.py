@@ -1,0 +1,44 @@
+"""What the parts of the `lab` object share."""
+
+import os
+
+from ... import blueprint, course, places
+from ...course.lesson import EVERY_SCENE
+from ...grading import Exercise, Question
+from ...grading.progress import Keeper
+from ...switches import GRADING_VARIABLE, SANDBOX_VARIABLE
+from ...target import Target
+
+
+class State:
+    def __init__(self, lesson: course.Lesson, worked: bool, seed: int) -> None:
+        self._lesson = lesson.for_seed(seed)
+        self._scenario_seed = seed
+        self._grading = GRADING_VARIABLE in os.environ
+        self._strict = worked and not self._grading
+        self._keeper = Keeper(None if self._strict else places.progress_file())
+        self._staged: str | None = None
+        self._as_staged = blueprint.Blueprint()
+        self._target = self._open_target()
+
+    def _built(self) -> blueprint.Blueprint:
+        staged = (exercise for exercise in self._lesson.exercises if exercise.id == self._staged)
+        return self._target.built(any(e.takes_inventory for e in staged))
+
+    def _open_target(self) -> Target:
+        lesson, seed = self._lesson, self._scenario_seed
+        if self._grading or not os.environ.get(SANDBOX_VARIABLE):
+            return Target(lesson, seed)
+        if EVERY_SCENE in lesson.stays_local or not lesson.exercises:
+            return Target(lesson, seed, lesson.stays_local.get(EVERY_SCENE, "it builds nothing"))
+        from ...sandbox.settings import Settings
+        from ...sandbox.target import SandboxTarget
+
+        return SandboxTarget(lesson, seed, Settings.from_environment())
+
+    def _task(self, task_id: str) -> Exercise | Question:
+        return course.task(task_id, within=self._lesson)
+
+
+def first_counts(task: Exercise | Question) -> bool:
+    return isinstance(task, Question) and task.first_attempt_counts
