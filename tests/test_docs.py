@@ -12,7 +12,7 @@ import pytest
 
 import labsupport
 from labsupport import cli, course, places
-from labsupport.awscli import aws_cli
+from labsupport.awscli import program
 from labsupport.awscli.terminal import MAGIC, TERMINAL
 from labsupport.cli import menu, serve
 from labsupport.cli.command import UsageError
@@ -152,7 +152,7 @@ def run_aws(words, exported):
     variables |= {"AWS_EC2_METADATA_DISABLED": "true", "no_proxy": "127.0.0.1"} | exported
     with labsupport.simulate(), Server() as server:
         arguments = [word.replace(LOCAL_SERVER, server.url) for word in words[1:]]
-        command = [*aws_cli.command_for(aws_cli.find()), *arguments]
+        command = [*program.command_for(program.find()), *arguments]
         subprocess.run(command, env=variables, check=True, timeout=100)
 
 
@@ -235,4 +235,4 @@ def test_the_readme_lists_every_lab():
 
 def test_the_guide_names_what_a_lab_offers_and_nothing_else():
     named = set(re.findall(r"`lab\.(\w+)", text_of(places.COURSE / "docs" / "learners-guide.md")))
-    assert named == {name for name in vars(Lab) if not name.startswith("_")} - {"close"}
+    assert named == {name for name in dir(Lab) if not name.startswith("_")} - {"close"}

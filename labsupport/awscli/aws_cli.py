@@ -1,29 +1,19 @@
-"""Finding, fetching and running the real AWS CLI."""
+"""Running one command of the real AWS CLI, so that it reaches nothing but its endpoint."""
 
 import os
 import re
-import shutil
 import subprocess
 import sys
-import sysconfig
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from .. import places
 from ..cloud.patches import sessions
 from ..cloud.runtime.arns import DEFAULT_REGION
-from ..errors import ExplainedError
+from .program import CliError, command_for, find
 
-CHOICE_VARIABLE = "EVENTLAB_AWS"
 COMMAND_SECONDS = 100
-
-# In an environment of its own, it can disturb neither the course's pins nor conda's version 2.
-_OWN_COPY = Path(sys.prefix) / "aws-cli"
-_OWN_SCRIPTS = _OWN_COPY / ("Scripts" if os.name == "nt" else "bin")
-_PINS = Path(__file__).with_name("awscli.txt")
 _CONFIG = Path(__file__).with_name("awscli.ini")
 
 _SETTINGS = {
@@ -45,50 +35,11 @@ _WRAPPING = re.compile(
 _OVERSTRIKE = re.compile(".\b")  # how `help` makes bold letters for a pager
 
 
-class CliError(ExplainedError):
-    pass
-
-
 @dataclass(frozen=True)
 class Outcome:
     status: int
     output: str
     errors: str
-
-
-def beside_the_course() -> str | None:
-    """The one that `install`, conda or the `cli` extra put in this Python's environment."""
-    folders = os.pathsep.join([str(_OWN_SCRIPTS), sysconfig.get_path("scripts")])
-    return shutil.which("aws", path=folders)
-
-
-def find() -> str:
-    if chosen := os.environ.get(CHOICE_VARIABLE):
-        if found := shutil.which(chosen):
-            return found
-        raise CliError(
-            f"{CHOICE_VARIABLE} is {chosen!r}, which is no program. Correct or unset it."
-        )
-    if found := beside_the_course() or shutil.which("aws"):
-        return found
-    launcher = "python eventlab.py" if places.IS_CHECKOUT else "eventlab"
-    raise CliError(
-        f"The AWS CLI is not installed. In a terminal, run `{launcher} install-cli`, or install "
-        "version 2 from https://aws.amazon.com/cli/. Then run this cell again."
-    )
-
-
-def install() -> str:
-    print(f"Fetching the AWS CLI, for lab 12, into {_OWN_COPY}", file=sys.stderr, flush=True)
-    pip = [str(_OWN_SCRIPTS / "python"), "-m", "pip", "install", "--disable-pip-version-check"]
-    for step in ([sys.executable, "-m", "venv", str(_OWN_COPY)], [*pip, "-r", str(_PINS)]):
-        done = subprocess.run(step, capture_output=True, text=True, errors="replace", check=False)
-        if done.returncode:
-            raise CliError(
-                f"{done.stderr.strip()[-1000:]}\nThe AWS CLI was not installed. Check your "
-                "connection to PyPI, and that you may write to that folder. Then try again."
-            )
-    return str(beside_the_course())
 
 
 @dataclass(frozen=True)
@@ -148,19 +99,3 @@ def _home_for(program: Path) -> dict[str, str]:
 @cache
 def _empty_home() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="eventlab-", ignore_cleanup_errors=True)
-
-
-def command_for(found: str) -> list[str]:
-    """On Windows, pip's `aws` is a batch file, and cmd.exe would mangle quotes and newlines."""
-    path = Path(found)
-    script = path.with_suffix("")
-    if path.suffix.lower() in (".cmd", ".bat") and script.is_file():
-        for python in (path.with_name("python.exe"), path.parent.with_name("python.exe")):
-            if python.is_file():
-                return [str(python), str(script)]
-    # Elsewhere pip names its Python on the first line, which the system cuts at a space.
-    with suppress(OSError, ValueError), path.open("rb") as file:
-        first = os.fsdecode(file.readline(4096)).strip()
-        if first.startswith("#!") and Path(first[2:]).is_file():
-            return [first[2:], found]
-    return [found]

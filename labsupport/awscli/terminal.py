@@ -1,4 +1,4 @@
-"""`%%aws` cells: the real AWS CLI, run against the notebook's own cloud."""
+"""Carrying out a `%%aws` cell, statement by statement, against the notebook's own cloud."""
 
 import re
 import sys
@@ -11,7 +11,7 @@ from ..cloud import Cloud
 from ..cloud.runtime import active
 from ..wording import count, near_matches
 from . import aws_cli, script
-from .aws_cli import CliError
+from .program import CliError
 from .script import ScriptError, Statement
 
 MAGIC = "%%aws"

@@ -2,9 +2,9 @@
 
 import argparse
 
-from ..awscli import aws_cli
+from ..awscli import program
 
 
 def run(options: argparse.Namespace) -> int:
-    print(f"The AWS CLI is ready, as {aws_cli.install()}. Run your %%aws cell again.")
+    print(f"The AWS CLI is ready, as {program.install()}. Run your %%aws cell again.")
     return 0

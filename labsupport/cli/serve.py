@@ -1,11 +1,17 @@
-"""`eventlab serve`."""
+"""`eventlab serve`: a local cloud of its own, for a terminal or any SDK."""
 
 import argparse
+import os
 import re
+import signal
+from contextlib import suppress
 
+from ..cloud import Cloud
 from ..cloud.runtime.arns import DEFAULT_ACCOUNT
-from ..server import serving
-from ..server.pace import FASTEST
+from ..server.addresses import API
+from ..server.lag import Lag
+from ..server.pace import FASTEST, Pace
+from ..server.server import Server
 from .command import UsageError
 
 DEFAULT_PORT = 4577
@@ -28,6 +34,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    _check(options)
+    speed, lag, throttle = options.speed, options.lag, options.throttle
+    with Cloud(account=options.account) as cloud:
+        pace = Pace(cloud, speed)
+        try:
+            server = Server(
+                options.port, pace, Lag(cloud, lag, throttle) if lag or throttle else None
+            )
+        except OSError as error:
+            reason = os.strerror(error.errno) if error.errno else error
+            raise UsageError(
+                f"Port {options.port} cannot be used ({reason}). Give another, or --port 0 for a "
+                "free one."
+            ) from None
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with server, suppress(KeyboardInterrupt):
+            print(_welcome(cloud, server.url, speed, lag, throttle), flush=True)
+            while pace.glance():
+                pass
+        pace.stopping.set()
+    return 0
+
+
+def _check(options: argparse.Namespace) -> None:
     if not 0 <= options.port <= 65_535:
         raise UsageError(f"--port is from 1 to 65535, or 0 for a free one, not {options.port}.")
     if not 0 < options.speed <= FASTEST:
@@ -38,5 +68,24 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(f"--lag is from 0 to 3,600 seconds, not {options.lag:g}.")
     if not 0 <= options.throttle <= 1:
         raise UsageError(f"--throttle is a chance from 0 to 1, not {options.throttle:g}.")
-    serving.serve(options.port, options.speed, options.account, options.lag, options.throttle)
-    return 0
+
+
+def _welcome(cloud: Cloud, url: str, speed: float, lag: float, throttle: float) -> str:
+    setter = '$Env:{}="{}"' if os.name == "nt" else "export {}={}"
+    variables = {
+        "AWS_ACCESS_KEY_ID": "local",
+        "AWS_SECRET_ACCESS_KEY": "local",
+        "AWS_DEFAULT_REGION": cloud.region,
+    }
+    settings = "\n".join(f"  {setter.format(*variable)}" for variable in variables.items())
+    caveats = f"Changes take {lag:g} seconds of its time to spread, as on AWS.\n" if lag else ""
+    caveats += f"It throttles {throttle * 100:g}% of calls, at random.\n" if throttle else ""
+    return f"""A local cloud is at {url}
+Its account is {cloud.account}, and its clock runs at {speed:g}× real time. In another terminal:
+
+{settings}
+  aws --endpoint-url {url} sqs create-queue --queue-name orders
+
+Give every command --endpoint-url: one without it goes to AWS.
+An API is at {url}{API}REGION/API_ID/STAGE
+{caveats}Ctrl+C stops it, and nothing is kept."""

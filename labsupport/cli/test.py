@@ -4,7 +4,7 @@ import argparse
 import importlib.util
 
 from .. import places
-from ..awscli import aws_cli
+from ..awscli import program
 from .command import UsageError, require_clone
 from .hand_over import hand_over
 
@@ -18,7 +18,7 @@ def run(options: argparse.Namespace) -> int:
         raise UsageError(
             'The test tools are not installed. Run `pip install -e ".[test]"` in the clone.'
         )
-    if aws_cli.beside_the_course() is None:
-        aws_cli.install()
+    if program.beside_the_course() is None:
+        program.install()
     arguments = [*_PYTEST_OPTIONS, *options.rest]
     return hand_over("pytest", arguments, places.COURSE, AWS_EC2_METADATA_DISABLED="true")

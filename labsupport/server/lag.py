@@ -2,9 +2,9 @@
 
 Only calls through the server meet it. Inside the cloud, every change still holds at once.
 
-Source: botocore's models and its retry rules; the IAM User Guide's "Changes that I make are not
-always immediately visible"; the Lambda Developer Guide's "Lambda function states"; CreateTable;
-DeleteQueue; and API Gateway's quotas.
+Source: botocore's models; the IAM User Guide's "Changes that I make are not always immediately
+visible"; the Lambda Developer Guide's "Lambda function states"; CreateTable; DeleteQueue; and API
+Gateway's quotas.
 """
 
 import random
@@ -19,33 +19,9 @@ from ..cloud.runtime.service import Json
 from ..cloud.services.lambda_.destinations import ACTIONS
 from ..cloud.services.lambda_.errors import conflict, invalid
 from .calls import WireCall
+from .throttling import throttled
 
 SECONDS_BETWEEN_API_DELETIONS = 30
-
-_THROTTLING = ("Throttling", "Rate exceeded", 400)
-_TOO_MANY = ("TooManyRequestsException", "Too Many Requests", 429)
-_THROUGHPUT = ("ProvisionedThroughputExceededException", "Rate exceeded", 400)
-_SLOW_DOWN = ("ServiceUnavailableException", "Slow down.", 500)
-_THROTTLES = {
-    "apigateway": _TOO_MANY,
-    "apigatewayv2": _TOO_MANY,
-    "cloudwatch": _THROTTLING,
-    "ec2": ("RequestLimitExceeded", "Request limit exceeded.", 503),
-    "firehose PutRecord": _SLOW_DOWN,
-    "firehose PutRecordBatch": _SLOW_DOWN,
-    "iam": _THROTTLING,
-    "kinesis": ("LimitExceededException", "Rate exceeded", 400),
-    "kinesis GetRecords": _THROUGHPUT,
-    "kinesis GetShardIterator": _THROUGHPUT,
-    "kinesis PutRecord": _THROUGHPUT,
-    "kinesis PutRecords": _THROUGHPUT,
-    "lambda": ("TooManyRequestsException", "Rate exceeded", 429),
-    "s3": ("SlowDown", "Please reduce your request rate.", 503),
-    "sns": _THROTTLING,
-    "sqs": ("RequestThrottled", "Request is throttled.", 403),
-    "sts": _THROTTLING,
-}
-_USUAL_THROTTLE = ("ThrottlingException", "Rate exceeded", 400)
 
 _POLICY_CHANGES = ("PutRolePolicy", "DeleteRolePolicy", "AttachRolePolicy", "DetachRolePolicy")
 _FUNCTION_UPDATES = ("UpdateFunctionCode", "UpdateFunctionConfiguration")
@@ -82,8 +58,7 @@ class Lag:
 
     def _admit(self, call: WireCall) -> None:
         if self._dice.random() < self._throttle:
-            usual = _THROTTLES.get(call.service, _USUAL_THROTTLE)
-            raise AwsError(*_THROTTLES.get(f"{call.service} {call.operation}", usual))
+            raise throttled(call.service, call.operation)
         now = self._cloud.clock.now
         self._changes = {thing: c for thing, c in self._changes.items() if c[1] > now}
         if not self._changes:
@@ -103,7 +78,7 @@ class Lag:
                             "Please check the role provided.",
                         )
             case "apigateway", "DeleteRestApi" if self._state(_Thing("apis", call.region, "")):
-                raise AwsError(*_TOO_MANY)
+                raise throttled(call.service, call.operation)
 
     def _admit_function_call(self, call: WireCall) -> None:
         if call.operation in ("UpdateEventSourceMapping", "DeleteEventSourceMapping"):

@@ -1,4 +1,4 @@
-"""The server itself: a server on loopback, in front of whichever local cloud is running."""
+"""An HTTP server on loopback, in front of whichever local cloud is running."""
 
 import re
 import socket

@@ -5,7 +5,7 @@ import os
 import pytest
 
 import labsupport
-from labsupport.awscli import aws_cli
+from labsupport.awscli import program
 from labsupport.awscli.terminal import Terminal
 from labsupport.staging import Given
 
@@ -23,8 +23,8 @@ def run(capsys):
 
 @pytest.fixture
 def no_cli(monkeypatch, tmp_path):
-    monkeypatch.delenv(aws_cli.CHOICE_VARIABLE, raising=False)
-    monkeypatch.setattr(aws_cli, "beside_the_course", lambda: None)
+    monkeypatch.delenv(program.CHOICE_VARIABLE, raising=False)
+    monkeypatch.setattr(program, "beside_the_course", lambda: None)
     monkeypatch.setenv("PATH", str(tmp_path))
 
 

@@ -6,7 +6,6 @@ import pytest
 from botocore.exceptions import ClientError
 
 from labsupport.cloud import Cloud
-from labsupport.server import serving
 from labsupport.server.lag import Lag
 from labsupport.server.pace import Pace
 from labsupport.server.server import Server
@@ -222,7 +221,7 @@ def test_a_cloud_can_be_another_account():
 
 def test_an_account_is_twelve_digits():
     with pytest.raises(ValueError, match="12 digits, not '1234'"):
-        serving.serve(0, 1, account="1234")
+        Cloud(account="1234")
 
 
 def test_what_moto_keeps_is_tagged_through_the_server(cloud, server):

@@ -108,7 +108,7 @@ def worker() -> Finding:
 
 def aws_cli() -> Finding:
     """Never wrong, since every other lab does without it."""
-    from ...awscli.aws_cli import CHOICE_VARIABLE, CliError, command_for, find
+    from ...awscli.program import CHOICE_VARIABLE, CliError, command_for, find
 
     step = f"Only lab 12 needs it. For that, run: {places.COMMAND} install-cli"
     if os.environ.get(CHOICE_VARIABLE):
