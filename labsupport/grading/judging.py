@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from ..blueprint.kinds import KINDS
 from ..cloud import trace
 from ..cloud.runtime.arns import name_of
 from ..plots.diagrams.blame import Hop
@@ -85,11 +86,10 @@ def _judge_exercise(
 
 
 def _require_resources(exercise: Exercise, submission: Architecture | Action) -> None:
-    for kind, name in exercise.needs:
-        found = getattr(submission.blueprint, f"{kind}s")
-        names = found if kind == "bucket" else [resource.name for resource in found]
+    for kind_name, name in exercise.needs:
+        kind = KINDS[kind_name]
+        names, noun = list(map(kind.label, kind.held(submission.blueprint))), kind.noun
         if name not in names:
-            noun = {"api": "API", "state_machine": "state machine"}.get(kind, kind)
             raise MistakeError(
                 "missing-resource",
                 f"there is no {noun} named {name}.",

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from ..blueprint.model import Function
+from ..blueprint.kinds.function import Function
 from ..cloud import trace
 from ..cloud.iam import policies
 from ..cloud.iam.access import aws_service

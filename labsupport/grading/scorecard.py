@@ -9,8 +9,9 @@ from ..cloud.runtime.arns import parse, unqualified
 from ..display import Text
 from ..plots import Picture
 from ..plots.diagrams.blame import blamed_boxes, blaming
+from ..plots.diagrams.building import graph_of
 from ..plots.diagrams.diagram import picture_of
-from ..plots.diagrams.graph import Edge, Graph, Node, graph_of
+from ..plots.diagrams.graph import Edge, Graph, Node
 from ..staging import OUTSIDE_TAG
 from ..wording import count, listing, near_matches
 from .requirement import Requirement

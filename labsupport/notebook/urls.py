@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..blueprint import Blueprint
-from ..blueprint.apis import RestApi
-from ..blueprint.http_apis import HttpApi
+from ..blueprint.kinds.api import RestApi
+from ..blueprint.kinds.http_api import HttpApi
 from ..staging import Api
 from ..wording import listing, near_matches
 

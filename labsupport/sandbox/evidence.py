@@ -9,7 +9,7 @@ from datetime import datetime
 from botocore.exceptions import ClientError
 
 from ..blueprint import Blueprint
-from ..blueprint.model import Queue
+from ..blueprint.kinds.queue import Queue
 from ..cloud.runtime.service import Json
 from .errors import is_absence
 from .kinds import Service, queue_url

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from ..blueprint.buckets import create_bucket
+from ..blueprint.kinds.bucket import create_bucket
 from ..cloud import Cloud
 from ..cloud.runtime.service import present
 from .given import Api, Bucket, Function, Queue, Role, Table, Topic

@@ -6,12 +6,11 @@ from pydantic import TypeAdapter
 
 import labsupport
 from labsupport import blueprint
-from labsupport.blueprint import apis
+from labsupport.blueprint.kinds import api as apis
 from labsupport.cloud import NotModelledError
 from tests.account import Account
 from tests.rest_apis import ECHO, GATEWAY_TRUST, RestApi, offline  # noqa: F401
 
-REGIONS = ["ap-southeast-1", "eu-west-1"]
 PROBES = [
     ("POST", "/old/orders"),
     ("GET", "/old/orders/7"),
@@ -63,23 +62,21 @@ def probe(host):
 def test_a_restored_api_reads_and_answers_the_same(seed):
     with labsupport.simulate() as cloud:
         host = build_history(cloud).host
-        rest, original = blueprint.read_local(cloud), apis.read_apis(cloud.client, REGIONS)
+        original = blueprint.read_local(cloud)
         answers = probe(host)
     assert answers[0] == ["first", "first", "second", "second", "first", 403]
-    adapter = TypeAdapter(list[apis.RestApi])
+    adapter = TypeAdapter(blueprint.Blueprint)
     saved = adapter.validate_json(adapter.dump_json(original))
     with labsupport.simulate(seed) as cloud:
-        blueprint.restore(rest, cloud)
-        with cloud.restoring():
-            apis.restore_apis(saved, cloud)
-        assert apis.read_apis(cloud.client, REGIONS) == original
+        blueprint.restore(saved, cloud)
+        assert blueprint.read_local(cloud) == original
         assert probe(host) == answers
-        assert RestApi(Account.of(cloud)).id not in [api.id for api in original]
+        assert RestApi(Account.of(cloud)).id not in [api.id for api in original.apis]
 
 
 def test_an_api_names_the_functions_and_roles_that_it_uses(cloud):
     built = build_history(cloud)
-    (api,) = apis.read_apis(cloud.client, [cloud.region])
+    (api,) = blueprint.read(cloud.client, [cloud.region], cloud.download).apis
 
     def names(arns):
         return [arn.split(":")[-1] for arn in arns]
@@ -102,15 +99,15 @@ def test_an_api_names_the_functions_and_roles_that_it_uses(cloud):
 def test_what_only_a_real_account_can_hold_is_refused_by_name(cloud, method, refusal):
     api = apis.RestApi("abcde12345", "shop", cloud.region, {"/": "root123456"}, [method], [])
     with pytest.raises(NotModelledError, match=refusal):
-        apis.restore_apis([api], cloud)
+        blueprint.restore(blueprint.Blueprint(apis=[api]), cloud)
 
 
 def test_a_timeout_from_an_account_with_a_raised_quota_is_kept():
     with labsupport.simulate() as cloud:
         RestApi.serving(Account.of(cloud), ECHO)
-        (api,) = apis.read_apis(cloud.client, [cloud.region])
+        (api,) = blueprint.read_local(cloud).apis
     (method,) = api.methods
     patient = replace(method, integration=replace(method.integration, timeout_millis=60_000))
-    with labsupport.simulate() as cloud, cloud.restoring():
-        apis.restore_apis([replace(api, methods=[patient])], cloud)
-        assert apis.read_apis(cloud.client, [cloud.region])[0].methods == [patient]
+    with labsupport.simulate() as cloud:
+        blueprint.restore(blueprint.Blueprint(apis=[replace(api, methods=[patient])]), cloud)
+        assert blueprint.read_local(cloud).apis[0].methods == [patient]

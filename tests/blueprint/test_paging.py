@@ -1,7 +1,7 @@
 import pytest
 
 from labsupport import blueprint
-from labsupport.blueprint.buckets import create_bucket
+from labsupport.blueprint.kinds.bucket import create_bucket
 from labsupport.blueprint.paging import pages
 
 NAMES = [f"item-{number}" for number in range(5)]

@@ -5,8 +5,10 @@ import pytest
 
 from labsupport import blueprint, plots
 from labsupport.plots.diagrams.blame import Hop, blamed_boxes, blaming
+from labsupport.plots.diagrams.building import graph_of
 from labsupport.plots.diagrams.diagram import picture_of
-from labsupport.plots.diagrams.graph import Edge, Graph, Node, graph_of
+from labsupport.plots.diagrams.graph import Edge, Graph, Node
+from labsupport.plots.diagrams.grid import places_of
 from labsupport.plots.drawing import style
 from tests.plots.geometry import faults, written
 
@@ -47,7 +49,7 @@ def test_no_two_boxes_share_a_place_even_with_shared_nets_and_loops(aws, cloud):
     aws.queue("unconnected")
     built = blueprint.read_local(cloud)
     graph = graph_of(built)
-    assert len(set(graph.places().values())) == len(graph.nodes) == 10
+    assert len(set(places_of(graph).values())) == len(graph.nodes) == 10
     assert faults(plots.diagram(built)) == []
 
 
@@ -61,7 +63,7 @@ def chain(length, *more):
 @pytest.mark.parametrize("length", [3, 4, 5, 9])
 def test_a_long_flow_turns_down_and_stays_within_the_page(length):
     _, graph = chain(length)
-    assert len(set(graph.places().values())) == length
+    assert len(set(places_of(graph).values())) == length
     figure = picture_of(graph).figure
     assert figure.get_figwidth() <= style.WIDTH
     [axes] = figure.axes
@@ -72,7 +74,15 @@ def test_a_long_stem_runs_down_so_that_its_branches_have_the_page():
     keys, graph = chain(6)
     graph.nodes["other"] = Node("queue", "other")
     graph.edges.append(Edge(keys[2], "other"))
-    assert list(graph.places().values()) == [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (3, 2), (1, 3)]
+    assert list(places_of(graph).values()) == [
+        (0, 0),
+        (0, 1),
+        (0, 2),
+        (1, 2),
+        (2, 2),
+        (3, 2),
+        (1, 3),
+    ]
 
 
 def test_an_arrow_back_to_the_top_row_is_inside_the_picture():

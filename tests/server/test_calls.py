@@ -9,7 +9,7 @@ import pytest
 from botocore.exceptions import ClientError
 
 import labsupport
-from labsupport.blueprint.buckets import create_bucket
+from labsupport.blueprint.kinds.bucket import create_bucket
 from labsupport.cloud import trace
 from labsupport.server.server import Server
 from labsupport.staging import Builder, policy

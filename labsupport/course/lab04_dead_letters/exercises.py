@@ -4,7 +4,7 @@ import bisect
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ...blueprint.model import Alarm
+from ...blueprint.kinds.alarm import Alarm
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of
 from ...grading import Drill, Evidence, MistakeError

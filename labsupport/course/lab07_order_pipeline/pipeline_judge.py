@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from ...blueprint.model import Queue
+from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of
 from ...cloud.runtime.journeys import Journey, journeys, label_of

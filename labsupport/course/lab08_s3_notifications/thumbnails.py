@@ -6,7 +6,7 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from ...blueprint.buckets import create_bucket
+from ...blueprint.kinds.bucket import create_bucket
 from ...cloud import trace
 from ...cloud.iam import accounts
 from ...cloud.runtime.arns import name_of

@@ -4,7 +4,7 @@ import base64
 from dataclasses import dataclass
 
 from ...blueprint import Blueprint
-from ...blueprint.events import Archive
+from ...blueprint.kinds.archive import Archive
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse
 from ...grading import Drill, Evidence, MistakeError

@@ -2,7 +2,7 @@
 
 import re
 
-from ...blueprint.events import Rule, Target
+from ...blueprint.kinds.rule import Rule, Target
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse
 from ...grading import Drill, Evidence, MistakeError

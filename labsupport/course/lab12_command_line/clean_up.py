@@ -1,9 +1,7 @@
 """Lab 12's last exercise: an account with nothing left in it."""
 
-from collections.abc import Iterable
-
 from ...blueprint import Blueprint
-from ...cloud.runtime.arns import name_of, parse
+from ...blueprint.kinds import KINDS
 from ...grading import Drill, Evidence, Exercise, MistakeError
 from ...staging import Builder, Given
 from ...wording import count, listing
@@ -19,6 +17,9 @@ _ADVICE = {
     "log group": "Lambda made it when the function first ran, and it outlives the function.",
     "role": "A role can go only once its inline policies are deleted and the others detached.",
 }
+# The order in which a verdict lists what the scene built. Anything else comes between.
+_STAGED = ("mapping", "function", "queue", "topic", "rule", "trail", "bucket", "API", "stream")
+_OFTEN_MISSED = ("log group", "role")
 
 
 class CleanUp(Exercise):
@@ -43,7 +44,7 @@ class CleanUp(Exercise):
         """An empty account is a matter of what exists, so there is nothing to send."""
 
     def judge(self, seen: Evidence) -> str:
-        left = {kind: names for kind, found in _holdings(seen.blueprint) if (names := [*found])}
+        left = _left_in(seen.blueprint)
         if not left:
             return "the account is empty."
         first = next((kind for kind in _ADVICE if kind in left), next(iter(left)))
@@ -61,25 +62,9 @@ def _named(kind: str, names: list[str]) -> str:
     return f"the {kind}{'s' * (len(names) > 1)} {listing(names, most=6)}"
 
 
-def _holdings(built: Blueprint) -> Iterable[tuple[str, Iterable[str]]]:
-    unattached = [(parse(arn).service, arn) for arn in built.inventory]
-    return {
-        "mapping": (f"from {name_of(mapping.queue)}" for mapping in built.mappings),
-        "function": (function.name for function in built.functions),
-        "queue": (queue.name for queue in built.queues),
-        "topic": (topic.name for topic in built.topics),
-        "rule": (rule.name for rule in built.rules),
-        "trail": (trail.name for trail in built.trails),
-        "bucket": built.buckets,
-        "API": [api.name for api in built.apis] + [api.name for api in built.http_apis],
-        "stream": (stream.name for stream in built.streams),
-        "Firehose stream": (stream.name for stream in built.delivery_streams),
-        "table": (table.name for table in built.tables),
-        "alarm": (alarm.name for alarm in built.alarms),
-        "event bus": (bus.name for bus in built.buses),
-        "archive": (archive.name for archive in built.archives),
-        "state machine": (machine.name for machine in built.state_machines),
-        "key": (key.id for key in built.keys if key.state != "PendingDeletion"),
-        "log group": (arn.rpartition(":")[2] for service, arn in unattached if service == "logs"),
-        "role": (name_of(arn) for service, arn in unattached if service == "iam"),
-    }.items()
+def _left_in(built: Blueprint) -> dict[str, list[str]]:
+    left: dict[str, list[str]] = {noun: [] for noun in _STAGED}
+    for kind in KINDS.values():
+        left.setdefault(kind.noun, []).extend(kind.remaining(built))
+    nouns = [*(noun for noun in left if noun not in _OFTEN_MISSED), *_OFTEN_MISSED]
+    return {noun: left[noun] for noun in nouns if left[noun]}

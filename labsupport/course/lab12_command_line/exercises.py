@@ -9,7 +9,7 @@ from urllib.parse import unquote_plus
 
 from botocore.exceptions import ClientError
 
-from ...blueprint.model import Function
+from ...blueprint.kinds.function import Function
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, unqualified
 from ...cloud.services.kinesis import RecordStored

@@ -5,7 +5,8 @@ import re
 from dataclasses import dataclass
 
 from ...blueprint import Blueprint
-from ...blueprint.model import Alarm, Queue
+from ...blueprint.kinds.alarm import Alarm
+from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of
 from ...cloud.runtime.clock import to_datetime

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...blueprint import Blueprint
-from ...blueprint.events import Rule
+from ...blueprint.kinds.rule import Rule
 from ...cloud import trace
 from ...cloud.runtime.arns import DEFAULT_REGION, parse
 from ...cloud.runtime.journeys import Journey

@@ -3,7 +3,7 @@
 import json
 
 from ...blueprint import Blueprint
-from ...blueprint.model import Queue
+from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
 from ...cloud.iam import accounts
 from ...cloud.runtime.arns import name_of, parse, unqualified

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ...blueprint.model import Queue
+from ...blueprint.kinds.queue import Queue
 from ...cloud.iam import accounts
 from ...cloud.runtime.arns import unqualified
 from ...grading import Drill

@@ -4,14 +4,14 @@ from abc import abstractmethod
 from dataclasses import dataclass
 
 from ...blueprint import Blueprint
-from ...blueprint.events import Rule
+from ...blueprint.kinds.bucket import buses_fed
+from ...blueprint.kinds.rule import Rule
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import Journey
 from ...grading import Drill, Evidence, MistakeError
 from ...grading.requirement import Part
 from ...plots.diagrams.blame import Hop
-from ...plots.diagrams.bucket_graph import buses_fed
 from ...plots.diagrams.graph import Graph
 from ...wording import times
 from ..shared import newsroom, upload_rules

@@ -1,7 +1,8 @@
 """What each queue and function of a wallet is for, read from how it is wired and not its name."""
 
 from ...blueprint import Blueprint
-from ...blueprint.model import Function, Queue
+from ...blueprint.kinds.function import Function
+from ...blueprint.kinds.queue import Queue
 from ...cloud.runtime.arns import unqualified
 from ...staging import OUTSIDE_TAG
 

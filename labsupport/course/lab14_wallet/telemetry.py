@@ -7,7 +7,8 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from ...blueprint import Blueprint
-from ...blueprint.apis import RestApi
+from ...blueprint.api_calls import api_key
+from ...blueprint.kinds.api import RestApi
 from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.service import Json
 from ...cloud.services.apigateway import Answered
@@ -19,7 +20,6 @@ from ...grading.requirement import Part
 from ...plots.charts.responses import was_stored
 from ...plots.diagrams.blame import Hop
 from ...plots.diagrams.graph import Graph
-from ...plots.diagrams.stream_graph import api_key
 from ...wording import count, duration
 from ..shared.direct_diagnoses import answers_by_label, excerpt, holds, is_success, require_accepted
 from ..shared.ping_files import PREFIX, require_one_to_a_line

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ...blueprint.model import Mapping, Queue
+from ...blueprint.kinds.mapping import Mapping
+from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse, unqualified
 from ...grading import Evidence, MistakeError

@@ -5,7 +5,7 @@ import re
 from abc import abstractmethod
 
 from ...blueprint import Blueprint
-from ...blueprint.apis import RestApi
+from ...blueprint.kinds.api import RestApi
 from ...cloud.runtime.service import Json
 from ...cloud.services.apigateway import Answered
 from ...cloud.services.kinesis.shard import WRITE_BYTES_PER_SECOND

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...blueprint.model import Queue
+from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
 from ...cloud.runtime.journeys import Journey
 from ...grading import Evidence, MistakeError

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...blueprint import Blueprint
-from ...blueprint.model import Function, Key, Mapping, Subscription
+from ...blueprint.kind import Kind
+from ...blueprint.kinds import KINDS
+from ...blueprint.kinds.function import Function
 from ...cloud.runtime.arns import DEFAULT_REGION, name_of
 from ...staging import OUTSIDE_TAG
-from .operators import KINDS
-from .operators.change import Change
+from .operators import Change, changes_to
 
 
 @dataclass(frozen=True)
@@ -25,26 +26,25 @@ class Mutant:
 
 def mutants_of(solved: Blueprint, staged: Blueprint) -> Iterator[Mutant]:
     outside = _outside(solved)
-    for field, (kind, operator) in KINDS.items():
-        before = {_name(resource): resource for resource in getattr(staged, field)}
-        for old in getattr(solved, field):
-            was, name = before.pop(_name(old), None), _name(old)
+    for kind in KINDS.values():
+        before = {_name(kind, resource): resource for resource in kind.held(staged)}
+        for old in kind.held(solved):
+            was = before.pop(name := _name(kind, old), None)
             if name in outside:
                 continue
-            changes = [Change("deleted", None, [kind]), *operator(old)]
+            changes = [Change("deleted", None, [kind.noun]), *changes_to(old)]
             if was:
                 changes.append(_undone(old, was, [c for change in changes for c in change.clues]))
             results = [old]
             for change in changes:
                 if change.result not in results and not (change.far_fetched and old == was):
                     results.append(change.result)
-                    changed = _with(solved, field, old, change.result)
-                    what, clues = f"{kind} {name}: {change.what}", tuple(change.clues)
-                    yield Mutant(what, changed, _short_name(old), clues, old == was)
-        # A role is in the inventory, and a subscription cannot outlive its topic.
-        for name, gone in before.items() if field not in ("roles", "subscriptions") else ():
-            changed = _with(solved, field, None, gone)
-            yield Mutant(f"{kind} {name}: kept", changed, _short_name(gone), (kind,), False)
+                    changed = _with(solved, kind, old, change.result)
+                    what, clues = f"{kind.noun} {name}: {change.what}", tuple(change.clues)
+                    yield Mutant(what, changed, kind.mention(old), clues, old == was)
+        for name, gone in before.items() if kind.stands_alone and not kind.in_inventory else ():
+            what, changed = f"{kind.noun} {name}: kept", _with(solved, kind, None, gone)
+            yield Mutant(what, changed, kind.mention(gone), (kind.noun,), False)
     for arn in staged.inventory:
         if arn not in solved.inventory:
             changed = replace(solved, inventory=[*solved.inventory, arn])
@@ -60,11 +60,11 @@ def _undone(old: Any, was: Any, clues: list[str]) -> Change[Any]:
     return Change("as staged", was, clues)
 
 
-def _with(blueprint: Blueprint, field: str, old: Any, new: Any) -> Blueprint:
+def _with(blueprint: Blueprint, kind: Kind[Any], old: Any, new: Any) -> Blueprint:
     """With no `old` it is added, and with no `new` it is deleted."""
-    resources = [new if found is old else found for found in getattr(blueprint, field)]
+    resources = [new if found is old else found for found in kind.held(blueprint)]
     kept: Any = [*filter(None, resources), *([] if old else [new])]
-    changed = replace(blueprint, **{field: kept})
+    changed = replace(blueprint, **{kind.fields[0]: kept})
     names = [bucket.name for bucket in changed.bucket_settings]
     # A trail carries its bucket's policy, which goes with the bucket.
     trails = [t if t.bucket in names else replace(t, bucket_policy=None) for t in changed.trails]
@@ -79,19 +79,7 @@ def _outside(blueprint: Blueprint) -> set[str]:
     return names | tables | {name_of(system.latest.settings["Role"]) for system in systems}
 
 
-def _short_name(resource: Any) -> str:
-    if isinstance(resource, Subscription):
-        return name_of(resource.endpoint)
-    if isinstance(resource, Mapping):
-        return name_of(resource.queue)
-    return resource.id[:8] if isinstance(resource, Key) else str(resource.name)
-
-
-def _name(resource: Any) -> str:
+def _name(kind: Kind[Any], resource: Any) -> str:
     """Unique among its kind."""
-    if isinstance(resource, Subscription):
-        return f"{name_of(resource.topic)} to {name_of(resource.endpoint)}"
-    if isinstance(resource, Mapping):
-        return f"{name_of(resource.queue)} to {name_of(resource.function)}"
     region = getattr(resource, "region", "")
-    return _short_name(resource) + (f" in {region}" if region not in ("", DEFAULT_REGION) else "")
+    return kind.label(resource) + (f" in {region}" if region not in ("", DEFAULT_REGION) else "")

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse
 from ...wording import count, duration, listing, times
+from ..diagrams.building import caption_of
 from ..diagrams.diagram import draw_node
-from ..diagrams.graph import KINDS, Node
+from ..diagrams.graph import Node
 from ..drawing import lettering, style
 from ..drawing.picture import Picture
 from ..retries.findings import ending
@@ -99,9 +100,7 @@ def _title(label: str, branches: list[_Branch]) -> str:
 
 
 def _node(arn: str, *notes: str) -> Node:
-    service = parse(arn).service
-    kind = "rule" if ":rule/" in arn else KINDS.get(service, service or "endpoint")
-    return Node(kind, name_of(arn), notes)
+    return Node(caption_of(arn) or parse(arn).service or "endpoint", name_of(arn), notes)
 
 
 def _branch(row: Row) -> _Branch:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
+from ...blueprint.kinds.rule import SIGNPOST
 from ...cloud.runtime.arns import unqualified
-from .event_graph import SIGNPOST
-from .graph import MISSING, Edge, Graph, Node, plain_node
+from .building import plain_node
+from .graph import MISSING, Edge, Graph, Node
 
 
 @dataclass(frozen=True)

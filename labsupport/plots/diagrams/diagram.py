@@ -8,12 +8,16 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ...blueprint import Blueprint
+from ...blueprint.figures import Look
+from ...blueprint.kinds import KINDS
 from ..drawing import lettering, style
 from ..drawing.picture import Picture
 from . import arrow_labels
 from .arrow_labels import Area, Label, Sheet
 from .arrows import BEND, GAP_DOWN, Box, Point, Route, route
-from .graph import MISSING, Edge, Graph, Node, graph_of
+from .building import graph_of
+from .graph import MISSING, Edge, Graph, Node
+from .grid import places_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,20 +28,20 @@ _BOX, _GAP_ACROSS, _LEAST_GAP, _MARGIN, _LINE, _PADDING = 1.75, 1.35, 0.6, 0.15,
 _NOTE = 8  # points
 _MOST_AWKWARD = 3
 
-# kind: (fill, outline, corner)
-_LOOKS = {
-    "queue": (style.PALE_BLUE, style.BLUE, "square,pad=0"),
-    "topic": (style.PALE_PURPLE, style.PURPLE, "round,pad=0,rounding_size=0.3"),
-    "function": (style.PALE_ORANGE, style.ORANGE, "round,pad=0,rounding_size=0.1"),
-    "bus": (style.PALE_PURPLE, style.PURPLE, "square,pad=0"),
-    "rule": ("white", style.PURPLE, "round,pad=0,rounding_size=0.1"),
-    "stream": (style.PALE_BLUE, style.BLUE, "round,pad=0,rounding_size=0.3"),
-    "Firehose": ("white", style.BLUE, "round,pad=0,rounding_size=0.1"),
-    "alarm": ("white", style.VERMILION, "round,pad=0,rounding_size=0.1"),
-    "table": (style.PALE_GREEN, style.GREEN, "square,pad=0"),
-    "bucket": (style.PALE_GREEN, style.GREEN, "square,pad=0"),
+_LOOKS = {kind.caption: kind.look for kind in KINDS.values()}
+_COLOURS = {  # outline and fill
+    "blue": (style.BLUE, style.PALE_BLUE),
+    "purple": (style.PURPLE, style.PALE_PURPLE),
+    "orange": (style.ORANGE, style.PALE_ORANGE),
+    "green": (style.GREEN, style.PALE_GREEN),
+    "vermilion": (style.VERMILION, style.PALE_ORANGE),
+    "grey": (style.GREY, style.FAINT),
 }
-_OTHER = ("white", style.GREY, "round,pad=0,rounding_size=0.1")
+_CORNERS = {
+    "square": "square,pad=0",
+    "soft": "round,pad=0,rounding_size=0.1",
+    "round": "round,pad=0,rounding_size=0.3",
+}
 
 
 def diagram(built: Blueprint, *, hide: Collection[str] = ()) -> Picture:
@@ -57,7 +61,7 @@ def _text(graph: Graph) -> str:
         return f"{text} ✗" if part.blamed else text
 
     lines = []
-    for key in graph.places():
+    for key in places_of(graph):
         node = graph.nodes[key]
         lines.append(noted(f"{node.kind} {node.name}", node))
         onward = (edge for edge in graph.edges if edge.source == key)
@@ -66,7 +70,7 @@ def _text(graph: Graph) -> str:
 
 
 def _draw(figure: "Figure", graph: Graph, title: str) -> None:
-    places, edges = graph.places(), _merged(graph.edges)
+    places, edges = places_of(graph), _merged(graph.edges)
     nodes, boxes, routes = _laid_out(graph.nodes, edges, places)
     if tangle := _tangle(routes):
         edges = [edge for edge in edges if edge not in tangle]
@@ -183,9 +187,10 @@ def _boxes(
 def draw_node(axes: "Axes", node: Node, centre: Point, height: float, width: float = _BOX) -> None:
     from matplotlib.patches import FancyBboxPatch
 
-    (x, y), (fill, outline, corner) = centre, _LOOKS.get(node.kind, _OTHER)
+    (x, y), (colour, corners, filled) = centre, _LOOKS.get(node.kind, Look())
+    (outline, fill), corner = _COLOURS[colour], _CORNERS[corners]
     top = y - height / 2
-    look: dict[str, Any] = {"fc": fill, "ec": outline}
+    look: dict[str, Any] = {"fc": fill if filled else "white", "ec": outline}
     if node.blamed:
         look |= {"ec": style.VERMILION, "lw": 2.6, "ls": ":" if node.kind == MISSING else "-"}
         _draw_cross(axes, (x + width / 2 - 0.03, top + 0.03))

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ....blueprint.model import Key, Role
+from ....blueprint.kinds.key import Key
+from ....blueprint.kinds.role import Role
 from ....staging import policy
 from . import documents
-from .change import Change, each_left_out, swapped
+from .change import Change, changes_to, each_left_out, swapped
 
 _STRANGER = {
     "Effect": "Allow",
@@ -16,6 +17,7 @@ _STRANGER = {
 }
 
 
+@changes_to.register
 def role(old: Role) -> Iterator[Change[Role]]:
     distrustful = replace(old, trust_policy=json.loads(policy(_STRANGER)))
     yield Change("trusts another service", distrustful, ["trust", "assume"], far_fetched=True)
@@ -25,6 +27,7 @@ def role(old: Role) -> Iterator[Change[Role]]:
             yield change.giving(replace(old, policies=policies))
 
 
+@changes_to.register
 def key(old: Key) -> Iterator[Change[Key]]:
     yield Change("disabled", replace(old, state="Disabled"), ["disabled"])
     for change in documents.resource_policy(old.policy):

@@ -1,7 +1,8 @@
 """One change to one resource, and the edits of plain data that the operators share."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import singledispatch
 from typing import Any, Generic, TypeVar
 
 R = TypeVar("R", covariant=True)
@@ -20,6 +21,12 @@ class Change(Generic[R]):
     def giving(self, whole: T) -> "Change[T]":
         """The same change, as one to the resource that holds what was changed."""
         return Change(self.what, whole, self.clues, self.far_fetched)
+
+
+@singledispatch
+def changes_to(resource: object) -> Iterable[Change[Any]]:
+    """A kind that registers no operator can only be deleted."""
+    return ()
 
 
 def without(settings: Mapping[str, T], *names: str) -> dict[str, T]:

@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from ....blueprint.model import Json
 from ....cloud.runtime.arns import name_of
+from ....cloud.runtime.service import Json
 from .change import Change, as_list, each_left_out, swapped, without
 
 _AWS_DEFAULT = "__default_statement_ID"

@@ -6,12 +6,14 @@ from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
-from ....blueprint.buckets import Bucket
-from ....blueprint.events import Archive, Json, Rule, Target
-from ....blueprint.trails import Trail
+from ....blueprint.kinds.archive import Archive
+from ....blueprint.kinds.bucket import Bucket
+from ....blueprint.kinds.rule import Rule, Target
+from ....blueprint.kinds.trail import Trail
 from ....cloud.runtime.arns import name_of
+from ....cloud.runtime.service import Json
 from . import documents
-from .change import Change, each_left_out, swapped, without
+from .change import Change, changes_to, each_left_out, swapped, without
 
 _NARROWER = {
     "s3:ObjectCreated:*": "s3:ObjectCreated:Put",
@@ -24,6 +26,7 @@ _TARGET_SETTINGS = {  # those that PutTargets can do without
 }
 
 
+@changes_to.register
 def bucket(old: Bucket) -> Iterator[Change[Bucket]]:
     def notifying(kind: str, rules: list[Json]) -> Bucket:
         return replace(old, notifications=old.notifications | {kind: rules})
@@ -52,6 +55,7 @@ def bucket(old: Bucket) -> Iterator[Change[Bucket]]:
                     yield Change(f"no {name} in the {which}", changed, [name, "filter"])
 
 
+@changes_to.register
 def rule(old: Rule) -> Iterator[Change[Rule]]:
     def set_(**settings: Any) -> Rule:
         return replace(old, settings=old.settings | settings)
@@ -73,11 +77,13 @@ def rule(old: Rule) -> Iterator[Change[Rule]]:
             yield Change(f"an unknown role on {which}", changed, ["role"])
 
 
+@changes_to.register
 def archive(old: Archive) -> Iterator[Change[Archive]]:
     brief = replace(old, settings=old.settings | {"RetentionDays": 1})
     yield Change("RetentionDays 1", brief, ["RetentionDays", "retention"])
 
 
+@changes_to.register
 def trail(old: Trail) -> Iterator[Change[Trail]]:
     yield Change("not logging", replace(old, logging=False), ["logging", "stopped"])
     single = old.settings | {"IsMultiRegionTrail": False}

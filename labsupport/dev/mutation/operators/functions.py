@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ....blueprint.model import Function, Json, Mapping, Table
-from .change import Change, each_left_out, swapped, without
+from ....blueprint.kinds.function import Function
+from ....blueprint.kinds.mapping import Mapping
+from ....blueprint.kinds.table import Table
+from ....cloud.runtime.service import Json
+from .change import Change, changes_to, each_left_out, swapped, without
 
 _ASYNC_SETTINGS = {  # the lowest value, and the words for it
     "MaximumRetryAttempts": (0, ["retry", "retries", "attempt", "tried"]),
@@ -13,6 +16,7 @@ _ASYNC_SETTINGS = {  # the lowest value, and the words for it
 }
 
 
+@changes_to.register
 def function(old: Function) -> Iterator[Change[Function]]:
     def set_(**settings: Any) -> Function:
         return replace(old, latest=replace(old.latest, settings=old.latest.settings | settings))
@@ -53,6 +57,7 @@ def _asynchronous(settings: Json) -> Iterator[Change[Json]]:
         yield Change(f"{name} {lowest}", settings | {name: lowest}, [name, *clues])
 
 
+@changes_to.register
 def mapping(old: Mapping) -> Iterator[Change[Mapping]]:
     def set_(**settings: Any) -> Mapping:
         return replace(old, settings=old.settings | settings)
@@ -72,5 +77,6 @@ def mapping(old: Mapping) -> Iterator[Change[Mapping]]:
             yield Change(what, set_(ScalingConfig=cap), ["MaximumConcurrency", "concurrency"])
 
 
+@changes_to.register
 def table(old: Table) -> Iterator[Change[Table]]:
     yield Change("no time to live", replace(old, ttl_attribute=None), ["TTL", "time to live"])

@@ -4,14 +4,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from ....blueprint.apis import Integration, RestApi
-from ....blueprint.http_apis import HttpApi, Route
-from ....blueprint.streams import DeliveryStream, Stream
-from .change import Change, each_left_out, swapped, without
+from ....blueprint.kinds.api import Integration, RestApi
+from ....blueprint.kinds.delivery_stream import DeliveryStream
+from ....blueprint.kinds.http_api import HttpApi, Route
+from ....blueprint.kinds.stream import Stream
+from .change import Change, changes_to, each_left_out, swapped, without
 
 _UNDEPLOYED = ["stage", "deployed"]
 
 
+@changes_to.register
 def rest_api(old: RestApi) -> Iterator[Change[RestApi]]:
     yield Change("no stage", replace(old, stages=[]), _UNDEPLOYED)
     shut = [replace(stage, throttling={"*/*": (0.0, 0)}) for stage in old.stages]
@@ -39,6 +41,7 @@ def _integration(old: Integration) -> Iterator[Change[Integration]]:
         yield Change(what, replace(old, responses=rest), clues)
 
 
+@changes_to.register
 def http_api(old: HttpApi) -> Iterator[Change[HttpApi]]:
     def serving(routes: list[Route]) -> HttpApi:
         return replace(old, routes=routes, stages=[replace(s, routes=routes) for s in old.stages])
@@ -50,12 +53,14 @@ def http_api(old: HttpApi) -> Iterator[Change[HttpApi]]:
         yield Change(f"no route {route.key}", serving(rest), ["route"])
 
 
+@changes_to.register
 def stream(old: Stream) -> Iterator[Change[Stream]]:
     if len(old.shards) > 1:
         every_other = dict(sorted(old.shards.items(), key=lambda shard: int(shard[1]))[::2])
         yield Change("half the shards", replace(old, shards=every_other), ["shard"])
 
 
+@changes_to.register
 def delivery_stream(old: DeliveryStream) -> Iterator[Change[DeliveryStream]]:
     def set_(**settings: Any) -> DeliveryStream:
         return replace(old, settings=old.settings | settings)

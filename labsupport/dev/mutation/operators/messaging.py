@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from ....blueprint.model import Alarm, Queue, Subscription, Topic
+from ....blueprint.kinds.alarm import Alarm
+from ....blueprint.kinds.queue import Queue
+from ....blueprint.kinds.subscription import Subscription
+from ....blueprint.kinds.topic import Topic
 from . import documents
-from .change import Change, without
+from .change import Change, changes_to, without
 
 Guarded = TypeVar("Guarded", Queue, Topic)
 
@@ -27,6 +30,7 @@ _ALARM_SETTINGS: tuple[tuple[str, object, str], ...] = (
 )
 
 
+@changes_to.register
 def queue(old: Queue) -> Iterator[Change[Queue]]:
     def set_(**attributes: str) -> Queue:
         return replace(old, attributes=old.attributes | attributes)
@@ -52,11 +56,13 @@ def queue(old: Queue) -> Iterator[Change[Queue]]:
     yield from _policy(old)
 
 
+@changes_to.register
 def topic(old: Topic) -> Iterator[Change[Topic]]:
     yield from _deduplication(old)
     yield from _policy(old)
 
 
+@changes_to.register
 def subscription(old: Subscription) -> Iterator[Change[Subscription]]:
     def set_(**attributes: str) -> Subscription:
         return replace(old, attributes=old.attributes | attributes)
@@ -82,6 +88,7 @@ def subscription(old: Subscription) -> Iterator[Change[Subscription]]:
                 yield change.giving(changed)
 
 
+@changes_to.register
 def alarm(old: Alarm) -> Iterator[Change[Alarm]]:
     for name, value, clue in _ALARM_SETTINGS:
         what = f"no {name}" if value == [] else f"{name} {value}"

@@ -1,22 +1,31 @@
-"""REST APIs in a blueprint: what is being edited, and what each stage really serves.
+"""REST APIs: what is being edited, and what each stage really serves.
 
 The two differ after an edit that was never deployed. GetResources shows the first, and only
 GetExport shows the integrations of the second.
 """
 
 import json
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
-from ..cloud import Cloud, NotModelledError
-from ..cloud.runtime.service import Json, present
-from ..cloud.services.apigateway.integrations import LONGEST_MILLIS
-from ..cloud.services.apigateway.lambda_proxy import function_in
-from ..cloud.services.apigateway.model import HTTP_METHODS, with_variables
-from ..cloud.services.apigateway.openapi import ANY_METHOD, DEFAULT_RESPONSE, INTEGRATION
-from ..cloud.services.apigateway.parameters import DECLARED_SOURCES
-from .paging import pages
+from ...cloud import Cloud, NotModelledError
+from ...cloud.runtime.service import Json, present
+from ...cloud.services.apigateway import uris
+from ...cloud.services.apigateway.integrations import LONGEST_MILLIS
+from ...cloud.services.apigateway.lambda_proxy import function_in
+from ...cloud.services.apigateway.model import HTTP_METHODS, with_variables
+from ...cloud.services.apigateway.openapi import ANY_METHOD, DEFAULT_RESPONSE, INTEGRATION
+from ...cloud.services.apigateway.parameters import DECLARED_SOURCES
+from ..api_calls import Call, api_key, arrows_for
+from ..figures import Arrow, Box, Named
+from ..kind import Kind
+from ..paging import pages
+from ..source import Source
+
+if TYPE_CHECKING:
+    from ..model import Blueprint
 
 
 @dataclass(frozen=True)
@@ -99,6 +108,52 @@ class RestApi:
         return sorted(arn for arn in found if ":role/" in arn)
 
 
+class RestApis(Kind[RestApi]):
+    noun = "API"
+    service = "apigateway"
+    created_by = (
+        "CreateRestApi",
+        "CreateResource",
+        "PutMethod",
+        "PutMethodResponse",
+        "PutIntegration",
+        "PutIntegrationResponse",
+        "CreateDeployment",
+        "CreateStage",
+    )
+    fields = ("apis",)
+    restore_order = 180
+    in_other_account = False  # the local cloud lets no role manage one
+    box_order = 120
+    arrow_order = 10
+
+    def read(self, source: Source) -> Iterator[RestApi]:
+        client = source.client("apigateway")
+        for api in pages(client.get_rest_apis, "items"):
+            yield _read_api(client, api, source.region)
+
+    def restore(self, built: "Blueprint", cloud: Cloud) -> None:
+        for api in built.apis:
+            deployments = (stage.deployment_id for stage in api.stages)
+            cloud.apigateway.ids.reserve(api.id, *api.resources.values(), *deployments)
+        for api in built.apis:
+            _Builder(api, cloud).build()
+
+    def roles(self, resource: RestApi) -> Iterable[str]:
+        return resource.roles
+
+    def boxes(self, built: "Blueprint") -> Iterator[Box]:
+        for api in built.apis:
+            stages = tuple(f"stage {stage.name}" for stage in api.stages)
+            yield Box(api_key(api), api.name, stages or ("not deployed",))
+
+    def arrows(self, built: "Blueprint", named: Named) -> Iterator[Arrow]:
+        for api in built.apis:
+            yield from _function_arrows(api)
+        for api in built.apis:
+            yield from arrows_for(api, _calls(api), named)
+
+
 def _settings(methods: list[Method], name: str, variables: dict[str, str] | None) -> set[str]:
     """Without a stage's `variables`, a setting that needs one names nothing."""
     texts = {getattr(method.integration, name) for method in methods if method.integration}
@@ -109,15 +164,6 @@ def _settings(methods: list[Method], name: str, variables: dict[str, str] | None
 
 def _functions(methods: list[Method], variables: dict[str, str] | None) -> list[str]:
     return sorted(filter(None, map(function_in, _settings(methods, "uri", variables))))
-
-
-def read_apis(client_for: Callable[[str, str], Any], regions: list[str]) -> list[RestApi]:
-    """`client_for(service, region)` makes a boto3 client."""
-    apis = []
-    for region in regions:
-        client = client_for("apigateway", region)
-        apis += [_read_api(client, api, region) for api in pages(client.get_rest_apis, "items")]
-    return apis
 
 
 def _read_api(client: Any, api: Json, region: str) -> RestApi:
@@ -204,15 +250,6 @@ def _integration(described: Json | None) -> Integration | None:
         described.get("passthroughBehavior", "WHEN_NO_MATCH").upper(),
         [{name: value for name, value in response.items() if value} for response in responses],
     )
-
-
-def restore_apis(apis: list[RestApi], cloud: Cloud) -> None:
-    """Call it inside `cloud.restoring()`, so that a timeout above the default quota is kept."""
-    for api in apis:
-        deployments = (stage.deployment_id for stage in api.stages)
-        cloud.apigateway.ids.reserve(api.id, *api.resources.values(), *deployments)
-    for api in apis:
-        _Builder(api, cloud).build()
 
 
 class _Builder:
@@ -305,3 +342,29 @@ def _throttling_patches(stage: Stage) -> Iterator[Json]:
         for kind, value in zip(("rate", "burst"), limits, strict=True):
             path = f"/{methods}/throttling/{kind}Limit"
             yield {"op": "replace", "path": path, "value": str(value)}
+
+
+def _function_arrows(api: RestApi) -> Iterator[Arrow]:
+    for stage in api.stages:
+        for method in stage.methods:
+            for function in replace(stage, methods=[method]).functions:
+                yield Arrow(api_key(api), function, (f"{method.http_method} {method.path}",))
+    for function in api.undeployed_functions:
+        yield Arrow(api_key(api), function, ("not deployed",))
+
+
+def _calls(api: RestApi) -> Iterator[Call]:
+    for stage in (*api.stages, None):
+        for method in stage.methods if stage else api.methods:
+            if method.integration and (uri := uris.parse(method.integration.uri)):
+                text = _text_of(method.integration, stage.variables if stage else {})
+                yield Call(f"{method.http_method} {method.path}", uri.service, text, bool(stage))
+
+
+def _text_of(integration: Integration, variables: dict[str, str]) -> str:
+    parts = (*integration.request_templates.values(), *integration.request_parameters.values())
+    text = re.sub(r"\$(stageVariables\.\w+)", r"${\1}", " ".join([integration.uri, *parts]))
+    return with_variables(text, variables)
+
+
+KIND = RestApis()

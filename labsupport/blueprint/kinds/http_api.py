@@ -1,0 +1,198 @@
+"""HTTP APIs: their routes as they are now, and as each stage serves them."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ...cloud import Cloud
+from ...cloud.runtime.service import Json, present
+from ...cloud.services.apigateway.http_apis.model import DEFAULT, DEFAULT_PATH
+from ...cloud.services.apigateway.http_apis.subtypes import LONGEST_MILLIS, SUBTYPES
+from ...cloud.services.apigateway.openapi import ANY_METHOD, INTEGRATION
+from ..api_calls import Call, api_key, arrows_for
+from ..figures import Arrow, Box, Named
+from ..kind import Kind
+from ..paging import pages
+from ..resource import pick
+from ..source import Source
+
+if TYPE_CHECKING:
+    from ..model import Blueprint
+
+
+_THROTTLING = ("ThrottlingRateLimit", "ThrottlingBurstLimit")
+
+
+@dataclass(frozen=True)
+class Route:
+    """One that leads to an integration. No other has any effect."""
+
+    key: str
+    subtype: str
+    role: str
+    parameters: dict[str, str]
+    timeout_millis: int = LONGEST_MILLIS
+
+
+@dataclass(frozen=True)
+class HttpStage:
+    name: str
+    routes: list[Route]
+    """As they were when it was deployed."""
+    auto_deploy: bool = False
+    variables: dict[str, str] = field(default_factory=dict)
+    throttling: Json = field(default_factory=dict)
+    route_throttling: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class HttpApi:
+    id: str
+    name: str
+    region: str
+    routes: list[Route]
+    stages: list[HttpStage]
+    tags: dict[str, str] = field(default_factory=dict)
+
+    def url(self, stage: str) -> str:
+        address = f"https://{self.id}.execute-api.{self.region}.amazonaws.com"
+        return address if stage == DEFAULT else f"{address}/{stage}"
+
+    @property
+    def roles(self) -> list[str]:
+        deployed = (route for stage in self.stages for route in stage.routes)
+        return sorted({route.role for route in (*self.routes, *deployed) if ":role/" in route.role})
+
+
+class HttpApis(Kind[HttpApi]):
+    noun = "API"
+    service = "apigatewayv2"
+    created_by = (
+        "CreateApi",
+        "CreateRoute",
+        "CreateIntegration",
+        "CreateDeployment",
+        "CreateStage",
+    )
+    fields = ("http_apis",)
+    restore_order = 190
+    in_other_account = False  # the local cloud lets no role manage one
+    caption = "HTTP API"
+    box_order = 130
+    arrow_order = 30
+
+    def read(self, source: Source) -> Iterator[HttpApi]:
+        client = source.client("apigatewayv2")
+        for api in pages(client.get_apis, "Items[?ProtocolType == 'HTTP']"):
+            yield _read_api(client, api, source.region)
+
+    def restore(self, built: "Blueprint", cloud: Cloud) -> None:
+        cloud.apigateway.ids.reserve(*(api.id for api in built.http_apis))
+        for api in built.http_apis:
+            _replay(api, cloud)
+
+    def roles(self, resource: HttpApi) -> Iterable[str]:
+        return resource.roles
+
+    def boxes(self, built: "Blueprint") -> Iterator[Box]:
+        for api in built.http_apis:
+            stages = tuple(f"stage {stage.name}" for stage in api.stages if stage.routes)
+            yield Box(api_key(api), api.name, stages or ("not deployed",))
+
+    def arrows(self, built: "Blueprint", named: Named) -> Iterator[Arrow]:
+        for api in built.http_apis:
+            yield from arrows_for(api, _calls(api), named)
+
+
+def _read_api(client: Any, api: Json, region: str) -> HttpApi:
+    named, stages = {"ApiId": api["ApiId"]}, []
+    for stage in pages(client.get_stages, "Items", **named):
+        name = stage["StageName"]
+        stages.append(
+            HttpStage(
+                name,
+                _routes(client, **named, StageName=name) if "DeploymentId" in stage else [],
+                stage.get("AutoDeploy", False),
+                stage.get("StageVariables", {}),
+                _limits(stage.get("DefaultRouteSettings", {})),
+                {key: _limits(own) for key, own in stage.get("RouteSettings", {}).items()},
+            )
+        )
+    stages.sort(key=lambda stage: stage.name)
+    routes = _routes(client, **named)
+    return HttpApi(api["ApiId"], api["Name"], region, routes, stages, api.get("Tags", {}))
+
+
+def _limits(settings: Json) -> Json:
+    return pick(settings, _THROTTLING)
+
+
+def _routes(client: Any, **named: str) -> list[Route]:
+    export = client.export_api(**named, OutputType="JSON", Specification="OAS30")
+    routes = (
+        Route(
+            DEFAULT if path == DEFAULT_PATH else f"{_verb(verb)} {path}",
+            integration.get("integrationSubtype", ""),
+            integration.get("credentials", ""),
+            integration.get("requestParameters", {}),
+            integration.get("timeoutInMillis", LONGEST_MILLIS),
+        )
+        for path, operations in json.load(export["body"]).get("paths", {}).items()
+        for verb, found in operations.items()
+        if verb != "parameters" and (integration := found.get(INTEGRATION))
+    )
+    return sorted(routes, key=lambda route: route.key)
+
+
+def _verb(key: str) -> str:
+    return "ANY" if key == ANY_METHOD else key.upper()
+
+
+def _replay(api: HttpApi, cloud: Cloud) -> None:
+    """Its history: every stage's deployment in turn, and then the present."""
+    client, named = cloud.client("apigatewayv2", api.region), {"ApiId": api.id}
+    cloud.apigateway.ids.reuse(api.id)
+    client.create_api(Name=api.name, ProtocolType="HTTP", Tags=api.tags)
+    for stage in sorted(api.stages, key=lambda stage: stage.auto_deploy):
+        client.create_stage(
+            **named,
+            StageName=stage.name,
+            AutoDeploy=stage.auto_deploy,
+            StageVariables=stage.variables,
+            DefaultRouteSettings=stage.throttling,
+            RouteSettings=stage.route_throttling,
+        )
+        if stage.routes and not stage.auto_deploy:
+            made = [_create(client, api, route) for route in stage.routes]
+            client.create_deployment(**named, StageName=stage.name)
+            for route_id, integration_id in made:
+                client.delete_route(**named, RouteId=route_id)
+                client.delete_integration(**named, IntegrationId=integration_id)
+    for route in api.routes:
+        _create(client, api, route)
+
+
+def _create(client: Any, api: HttpApi, route: Route) -> tuple[str, str]:
+    integration_id = client.create_integration(
+        ApiId=api.id,
+        IntegrationType="AWS_PROXY",
+        PayloadFormatVersion="1.0",
+        RequestParameters=route.parameters,
+        TimeoutInMillis=route.timeout_millis,
+        **present(IntegrationSubtype=route.subtype or None, CredentialsArn=route.role or None),
+    )["IntegrationId"]
+    target = f"integrations/{integration_id}"
+    created = client.create_route(ApiId=api.id, RouteKey=route.key, Target=target)
+    return created["RouteId"], integration_id
+
+
+def _calls(api: HttpApi) -> Iterator[Call]:
+    for routes, deployed in (*((stage.routes, True) for stage in api.stages), (api.routes, False)):
+        for route in routes:
+            if subtype := SUBTYPES.get(route.subtype):
+                service = subtype.service.replace("stepfunctions", "states")
+                yield Call(route.key, service, " ".join(route.parameters.values()), deployed)
+
+
+KIND = HttpApis()
