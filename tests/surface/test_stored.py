@@ -83,6 +83,6 @@ def test_stored_work_earns_the_verdicts_that_it_had(name, capsys):
 
 
 def test_no_sample_is_left_unopened():
-    opened_by_the_sandboxs_tests = "ledger-1.jsonl"
+    opened_elsewhere = ["ledger-1.jsonl", "self-check-1.json"]
     samples = {path.name for path in STORED.iterdir()}
-    assert samples == {*WORK, "notebooks-1.json", opened_by_the_sandboxs_tests}
+    assert samples == {*WORK, "notebooks-1.json", *opened_elsewhere}

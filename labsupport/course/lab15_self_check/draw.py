@@ -1,35 +1,41 @@
-"""From a scenario seed to three sittings that share no question."""
+"""From a scenario seed to sittings that share no question."""
 
 import hashlib
 from collections.abc import Sequence
 from functools import cache
 
-from .bank import TOPICS
+from .bank import ITEMS
+from .editions import EDITIONS, Edition
 from .item import Domain, Item
 
-SITTINGS = 3
-PER_LAB = 2
 GUESSING_SHARE = 0.35
 _MOST_DEALS = 1_000
 
+Sittings = tuple[tuple[Item, ...], ...]
+
+
+def sittings(seed: int) -> Sittings:
+    """A notebook's answers go by number, so a change to the dealing changes their meaning."""
+    return tuple(sitting for edition in EDITIONS for sitting in _dealt_fairly(edition, seed))
+
 
 @cache
-def sittings(seed: int) -> tuple[tuple[Item, ...], ...]:
-    """A notebook's answers go by number, so a change here or to the ids changes their meaning."""
+def _dealt_fairly(edition: Edition, seed: int) -> Sittings:
+    items = [ITEMS[question_id] for question_id in edition.questions.split()]
+    piles = [[item for item in items if item.lab == lab] for lab in {item.lab for item in items}]
     for attempt in range(_MOST_DEALS):
-        deal = _deal(f"{seed}/{attempt}")
+        deal = _deal(piles, edition.sittings, f"{seed}/{attempt}")
         if all(map(_is_fair, deal)):
             return deal
-    raise ValueError("The bank gives no fair sittings. Vary its keys' letters and lengths.")
+    raise ValueError("An edition gives no fair sittings. Vary its keys' letters and lengths.")
 
 
-def _deal(salt: str) -> tuple[tuple[Item, ...], ...]:
-    piles = [_shuffled(topic.items, f"{salt}/deal") for topic in TOPICS]
-    hands = (
-        [item for pile in piles for item in pile[n * PER_LAB : (n + 1) * PER_LAB]]
-        for n in range(SITTINGS)
-    )
-    return tuple(tuple(_shuffled(hand, f"{salt}/order")) for hand in hands)
+def _deal(piles: Sequence[Sequence[Item]], hands: int, salt: str) -> Sittings:
+    dealt: list[list[Item]] = [[] for _ in range(hands)]
+    for pile in piles:
+        for place, item in enumerate(_shuffled(pile, f"{salt}/deal")):
+            dealt[place * hands // len(pile)].append(item)
+    return tuple(tuple(_shuffled(hand, f"{salt}/order")) for hand in dealt)
 
 
 def _shuffled(items: Sequence[Item], salt: str) -> list[Item]:

@@ -12,7 +12,7 @@ from ...grading.question import UnreadableAnswerError
 from ...grading.submission import Answer
 from ...grading.verdict import Status
 from . import showing
-from .draw import SITTINGS, sittings
+from .draw import sittings
 from .item import Item
 from .result import Answers, summary, to_retry
 from .timer import Timer
@@ -39,9 +39,10 @@ class Sitting:
         read_progress: Callable[[], Progress],
         minutes: float | None = None,
     ) -> None:
-        self.number = _counted(number, SITTINGS, "sitting")
+        drawn = sittings(seed)
+        self.number, self._of = _counted(number, len(drawn), "sitting"), len(drawn)
         self.timer = None if minutes is None else Timer(minutes)
-        self._items = sittings(seed)[self.number - 1]
+        self._items = drawn[self.number - 1]
         self._submit, self._read_progress = submit, read_progress
 
     def __len__(self) -> int:
@@ -50,7 +51,7 @@ class Sitting:
     def __repr__(self) -> str:
         answered = len(self) - len(self.unanswered())
         limit = self.timer.remaining() if self.timer else "no time limit"
-        return f"Sitting {self.number} of {SITTINGS}: {answered} of {len(self)} answered, {limit}."
+        return f"Sitting {self.number} of {self._of}: {answered} of {len(self)} answered, {limit}."
 
     def question(self, number: int) -> Markdown:
         number, item = self._find(number)
