@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from . import blueprint
 from .cloud import Cloud, simulate
 from .cloud.runtime import active
-from .cloud.services.sns.inbox import Mail
+from .cloud.shared.inbox import Mail
 from .cloud.trace import Event
 from .course import Lesson
 from .staging import Builder, Given

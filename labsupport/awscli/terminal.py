@@ -7,8 +7,7 @@ from functools import cache
 from itertools import pairwise
 from typing import Any
 
-from ..cloud import Cloud
-from ..cloud.runtime import active
+from ..cloud import Cloud, running
 from ..wording import count, near_matches
 from . import aws_cli, script
 from .program import CliError
@@ -39,8 +38,8 @@ class Terminal:
 
     def run(self, cell: str, notebook: Mapping[str, Any]) -> None:
         """Stops at the first command that fails, and says so without a traceback."""
-        if self._cloud is not active.cloud and not self.elsewhere:
-            self._cloud, self._variables = active.cloud, {}
+        if self._cloud is not running() and not self.elsewhere:
+            self._cloud, self._variables = running(), {}
         try:
             waiting = list(script.statements(cell, first_line=2))
         except ScriptError as error:
@@ -115,7 +114,7 @@ def _output_of(words: list[str], route: aws_cli.Route | None) -> str:
     if program != "aws":
         raise ScriptError(f"This cell runs only aws and echo, and this line begins {program!r}.")
     _refuse_other_clouds(arguments)
-    if active.cloud is None and route is None:
+    if running() is None and route is None:
         raise CliError("No local cloud is running. Run the lab's first cell.")
     outcome = aws_cli.run(arguments, route or aws_cli.Route(_endpoint()))
     if outcome.status:

@@ -1,97 +1,45 @@
-"""The local cloud: its parts, and the handle that users hold."""
+"""The local cloud, as its users hold it."""
 
 import re
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import datetime, timedelta
-from typing import Any, Self
+from typing import Self, cast
 
-from .iam.access import Access
+from . import services
+from .core import Core
 from .patches import boto, http_clients, sessions, stdlib
-from .patches.ambient import Ambient
 from .runtime import active, moto_backend
-from .runtime.arns import DEFAULT_ACCOUNT, DEFAULT_REGION
-from .runtime.clock import Clock, to_datetime
+from .runtime.arns import DEFAULT_ACCOUNT
 from .runtime.engine import Engine
-from .runtime.faults import Faults
-from .runtime.gateway import Gateway
-from .runtime.ids import Ids
-from .runtime.interference import Interference
-from .runtime.limits import Limits
-from .runtime.trace import Event
 from .services.apigateway import ApiGateway
 from .services.cloudtrail import CloudTrail
-from .services.cloudwatch import CloudWatch
-from .services.ec2 import Ec2
 from .services.eventbridge import EventBridge
-from .services.firehose import Firehose
 from .services.kinesis import Kinesis
 from .services.lambda_ import Lambda
-from .services.logs import Logs
-from .services.s3 import S3
-from .services.sns import Sns
-from .services.sns.inbox import Mail
 from .services.sqs import Sqs
-from .services.stepfunctions import StepFunctions
-
-LONGEST_WAIT = timedelta(days=3650)
 
 
-class Cloud:
+class Cloud(Core):
     """An AWS account in this process. While it is open, every boto3 client talks to it."""
 
-    account = DEFAULT_ACCOUNT
-    region = DEFAULT_REGION
-    engine: Engine
+    # Every service is here under its folder's name. These are the ones that other packages use.
+    apigateway: ApiGateway
+    cloudtrail: CloudTrail
+    eventbridge: EventBridge
+    kinesis: Kinesis
+    lambda_: Lambda
+    sqs: Sqs
 
     def __init__(self, seed: int = 0, account: str = DEFAULT_ACCOUNT) -> None:
         if not re.fullmatch(r"[0-9]{12}", account):
             raise ValueError(f"An account's id is 12 digits, not {account!r}.")
-        self.seed, self.account = seed, account
-        self.trace: list[Event] = []
-        self.record = self.trace.append
-        self.inbox: list[Mail] = []
-        self.validating = True
+        super().__init__(seed, account)
         self.owner_thread = threading.get_ident()
-        self.ids = Ids(f"ids-{seed}")
-        self.faults = Faults(seed)
-        self.interference = Interference(self)
-        self.limits = Limits(self)
-        self.clock = Clock(self.limits.check)
-        self.ambient = Ambient(self)
-        self.access = Access(self)
-        self.cloudwatch = CloudWatch(self)
-        self.logs = Logs(self)
-        self.sqs = Sqs(self)
-        self.sns = Sns(self)
-        self.lambda_ = Lambda(self)
-        self.kinesis = Kinesis(self)
-        self.firehose = Firehose(self)
-        self.s3 = S3(self)
-        self.apigateway = ApiGateway(self)
-        self.eventbridge = EventBridge(self)
-        self.stepfunctions = StepFunctions(self)
-        self.cloudtrail = CloudTrail(self)
-        self.ec2 = Ec2(self)
-        self.gateway = Gateway(
-            self,
-            {
-                "sqs": self.sqs.apis,
-                "sns": self.sns.apis,
-                "lambda": self.lambda_.apis,
-                "kinesis": self.kinesis.apis,
-                "firehose": self.firehose.apis,
-                "apigateway": self.apigateway.apis,
-                "apigatewayv2": self.apigateway.v2_apis,
-                "cloudwatch": self.cloudwatch.apis,
-                "logs": self.logs.apis,
-                "cloudtrail": self.cloudtrail.apis,
-                "ec2": self.ec2.apis,
-                "events": self.eventbridge.apis,
-                "stepfunctions": self.stepfunctions.apis,
-            },
-        )
+        for folder, spec in services.BY_FOLDER.items():
+            service = spec.build(self)
+            setattr(self, folder, service)
+            self.services |= dict.fromkeys((spec.name, *spec.other_names), service)
         self._undo = ExitStack()
 
     def __enter__(self) -> Self:
@@ -100,9 +48,9 @@ class Cloud:
                 "A local cloud is already running in this process, and there can be only one. "
                 "Use that one, or leave its `with` block first."
             )
-        moto_backend.reset(self.seed)
-        boto.install()
-        http_clients.install()
+        self._undo.enter_context(moto_backend.emptied(self.seed))
+        boto.install(self._undo)
+        http_clients.install(self._undo)
         sessions.become_administrator(self._undo)
         stdlib.install(self._undo)
         self.engine = Engine(self.limits.begin_job, self.ambient.take_back)
@@ -114,22 +62,10 @@ class Cloud:
         self.close()
 
     def close(self) -> None:
+        """Leave botocore, moto, HTTP clients and the standard library as they were."""
         if active.cloud is self:
             active.cloud = None
         self._undo.close()
-
-    @property
-    def now(self) -> datetime:
-        return to_datetime(self.clock.now)
-
-    def wait(self, duration: float | timedelta) -> None:
-        """Let virtual time pass: a number of seconds, or a timedelta."""
-        seconds = duration.total_seconds() if isinstance(duration, timedelta) else duration
-        if not isinstance(seconds, int | float):
-            raise TypeError(f"Wait for a number of seconds or a timedelta, not {duration!r}.")
-        if not 0 <= seconds <= LONGEST_WAIT.total_seconds():
-            raise ValueError(f"Wait for between 0 seconds and ten years, not {seconds} seconds.")
-        self.engine.run(lambda: self.clock.wait(seconds))
 
     def inject(
         self,
@@ -171,10 +107,6 @@ class Cloud:
         """For this long, handlers, SNS and rules find it down; or handlers find it `slow_by`."""
         self.interference.disrupt(dependency, seconds, slow_by)
 
-    def client(self, service: str, region: str = DEFAULT_REGION) -> Any:
-        """An administrator's boto3 client that is made only once."""
-        return sessions.session_for(sessions.ADMINISTRATOR_KEY, region).client(service)
-
     def download(self, location: str) -> bytes:
         """The zip behind the `Code.Location` that GetFunction returned."""
         return self.lambda_.archives[location]
@@ -187,6 +119,10 @@ class Cloud:
             yield
         finally:
             self.validating = True
+
+
+def running() -> Cloud | None:
+    return cast(Cloud | None, active.cloud)
 
 
 def simulate(seed: int = 0, *, duplicates: float = 0, reordering: float = 0) -> Cloud:

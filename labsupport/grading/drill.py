@@ -11,7 +11,7 @@ from ..blueprint import Blueprint
 from ..cloud import Cloud, RunawayError, simulate
 from ..cloud.runtime.arns import name_of, parse
 from ..cloud.runtime.journeys import Journey, journeys, label_of
-from ..cloud.services.sns.inbox import Mail
+from ..cloud.shared.inbox import Mail
 from ..cloud.trace import DeadLettered, Done, Dropped, Event, Expired, Finished, HandedOn, Sent
 from ..staging import Builder
 from ..staging.packing import Source

@@ -13,7 +13,7 @@ from typing import Literal, get_args
 
 from ..cloud import Cloud, trace
 from ..cloud.runtime.interference import CallFault
-from ..cloud.services.lambda_.invocation import Invocation
+from ..cloud.runtime.tasks import Run
 from ..staging import Builder, Queue
 
 Kind = Literal["clean", "duplicate", "resend", "race"] | CallFault
@@ -105,20 +105,18 @@ class _Director:
         self._trial = trial
         self._queue = cloud.sqs.queues[queue.arn]
         self._first_event = len(cloud.trace)
-        self._runs: list[Invocation] = []
+        self._runs: list[Run] = []
         self._arrived: Counter[int] = Counter()
 
     @property
     def runs(self) -> frozenset[int]:
-        return frozenset(run.run for run in self._runs)
+        return frozenset(run.number for run in self._runs)
 
-    def run_started(self, run: Invocation) -> None:
-        if not any(track in self._queue.messages for track in run.request.messages):
+    def run_started(self, run: Run) -> None:
+        if not any(track in self._queue.messages for track in run.messages):
             return
         self._runs.append(run)
-        if len(self._runs) == 1 and (
-            copy := self._cloud.interference.copy_of(*run.request.messages[:1])
-        ):
+        if len(self._runs) == 1 and (copy := self._cloud.sqs.copy_of(*run.messages[:1])):
             self.deliver_copy = copy
             if self._trial.kind == "race":
                 copy()
@@ -126,9 +124,9 @@ class _Director:
     def go_cold(self) -> None:
         """Lambda may retire an idle environment at any time, and with it all that it remembers."""
         for run in self._runs:
-            run.target.version.idle.clear()
+            run.go_cold()
 
-    def fault_for(self, run: Invocation) -> CallFault | None:
+    def fault_for(self, run: Run) -> CallFault | None:
         if run not in self._runs[:2]:
             return None
         trial, place = self._trial, self._runs.index(run)
@@ -140,7 +138,7 @@ class _Director:
             return trial.kind  # type: ignore[return-value]
         return None
 
-    def _await_turn(self, run: Invocation, place: int, call: int) -> None:
+    def _await_turn(self, run: Run, place: int, call: int) -> None:
         """A copy that waits for the other, as on a lock, is not kept waiting until it times out."""
         trial, clock = self._trial, self._cloud.clock
         if (place, call) == (0, trial.call):
@@ -161,4 +159,4 @@ class _Director:
         ended = (
             e.run for e in self._cloud.trace[self._first_event :] if isinstance(e, trace.Finished)
         )
-        return place < len(self._runs) and self._runs[place].run in ended
+        return place < len(self._runs) and self._runs[place].number in ended

@@ -8,6 +8,7 @@ import boto3
 from botocore.exceptions import ClientError
 
 from ..cloud.patches import sessions
+from ..cloud.patches.sealing import is_sealed
 from ..cloud.runtime import active
 from ..cloud.runtime.arns import DEFAULT_REGION, name_of
 from ..cloud.runtime.service import Json
@@ -130,7 +131,7 @@ class Sandbox:
 
     def _signed_in(self, client: Any) -> Any:
         session = self.connection.session
-        if patch.is_local(client):
+        if patch.is_local(client) or is_sealed(client):
             region = client.meta.region_name.replace(DEFAULT_REGION, self.region)
             return patch.counterpart(client, session, region)
         with explained():

@@ -16,7 +16,7 @@ from ..cloud import Cloud, simulate
 from ..cloud.runtime.arns import DEFAULT_REGION
 from ..cloud.runtime.clock import START_EPOCH
 from ..cloud.runtime.journeys import label_of
-from ..cloud.services.sns.inbox import Mail
+from ..cloud.shared.inbox import Mail
 from ..course import Lesson
 from ..server import addresses
 from ..server.guard import HOST

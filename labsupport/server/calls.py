@@ -18,10 +18,10 @@ from ..cloud import Cloud
 from ..cloud.runtime import moto_backend
 from ..cloud.runtime.errors import AwsError, NotModelledError
 from ..cloud.runtime.service import Call, Json
+from ..cloud.runtime.spec import spec_of
 from . import addresses, errors
 from .guard import Signature
 
-_BY_SIGNING_NAME = {"monitoring": "cloudwatch", "states": "stepfunctions"}
 _LOADER = create_loader()
 _RECOMPUTED_HEADERS = ("connection", "date", "server", "status", "transfer-encoding")
 
@@ -31,7 +31,7 @@ class WireCall:
 
     def __init__(self, request: Request, body: bytes, signature: Signature) -> None:
         self._request, self._body, self._signature = request, body, signature
-        self.service = _BY_SIGNING_NAME.get(signature.name, signature.name)
+        self.service = spec_of(signature.name).name
         if self.service == "apigateway" and request.path.startswith("/v2/"):
             self.service = "apigatewayv2"
         self.region = "aws-global" if self.service == "iam" else signature.region

@@ -13,12 +13,11 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.wrappers import Request, Response
 
-from ..cloud import Cloud, NotModelledError, RunawayError
-from ..cloud.runtime import active
+from ..cloud import Cloud, NotModelledError, RunawayError, running
 from ..cloud.runtime.errors import AwsError
 from ..cloud.runtime.service import Json
-from ..cloud.services.apigateway.messages import HttpRequest
 from ..cloud.services.sqs.settings import MAX_WAIT_SECONDS
+from ..cloud.shared.http_messages import HttpRequest
 from . import errors, guard
 from .addresses import API, CODE
 from .calls import WireCall
@@ -77,7 +76,7 @@ class Server:
 
     def _respond(self, request: Request) -> Response:
         guard.refuse_browsers(request, self.port)
-        body, cloud = guard.read_body(request), active.cloud
+        body, cloud = guard.read_body(request), running()
         if cloud is None:
             raise AwsError("NoLocalCloud", "No local cloud is running. Run the lab's first cell.")
         if self._pace:

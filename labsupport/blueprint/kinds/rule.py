@@ -10,8 +10,8 @@ from ...cloud import Cloud
 from ...cloud.runtime.arns import DEFAULT_REGION, name_of, parse
 from ...cloud.runtime.service import Json
 from ...cloud.services.cloudtrail import API_CALL
-from ...cloud.services.eventbridge.event_pattern import parsed
 from ...cloud.services.eventbridge.model import WITH_READS
+from ...cloud.shared.patterns.event_pattern import parsed
 from ...wording import count, exact_duration
 from ..figures import Arrow, Box, Look, Named
 from ..kind import Kind

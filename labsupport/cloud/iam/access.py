@@ -8,12 +8,13 @@ from ..patches.sessions import LOCAL_KEY_PREFIX
 from ..runtime import moto_backend, trace
 from ..runtime.arns import DEFAULT_ACCOUNT, name_of, parse
 from ..runtime.errors import AwsError
+from ..runtime.spec import spec_of
 from . import policies
 from .encryption import Encryption
 from .policies import Decision, Facts, Principal
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
 
 @cache
@@ -22,20 +23,6 @@ def administrator_of(account: str) -> Principal:
 
 
 ADMINISTRATOR = administrator_of(DEFAULT_ACCOUNT)
-
-_DENIAL_CODES = {
-    "kinesis": ("AccessDeniedException", 400),
-    "firehose": ("AccessDeniedException", 400),
-    "sns": ("AuthorizationError", 403),
-    "lambda": ("AccessDeniedException", 403),
-    "dynamodb": ("AccessDeniedException", 400),
-    "kms": ("AccessDeniedException", 400),
-    "logs": ("AccessDeniedException", 400),
-    "events": ("AccessDeniedException", 400),
-    "states": ("AccessDeniedException", 400),
-    "cloudtrail": ("AccessDeniedException", 400),
-    "ec2": ("UnauthorizedOperation", 403),
-}
 
 # It outlives a cloud, or a client kept from before a restart would turn into the administrator.
 _issued_keys: dict[str, Principal] = {}
@@ -59,7 +46,7 @@ def aws_service(service: str, source_arn: str) -> Principal:
 
 
 class Access:
-    def __init__(self, cloud: "Cloud") -> None:
+    def __init__(self, cloud: "Core") -> None:
         self._cloud = cloud
         self._decisions: dict[tuple[Principal, str, str, str | None, Facts], Decision] = {}
         self.administrator = administrator_of(cloud.account)
@@ -117,7 +104,7 @@ class Access:
             explanation += f" ({decision.detail})"
         now = self._cloud.clock.now
         self._cloud.record(trace.Denied(now, principal.arn, action, resource, explanation))
-        code, status = _DENIAL_CODES.get(action.partition(":")[0].lower(), ("AccessDenied", 403))
+        code, status = spec_of(action.partition(":")[0].lower()).denial
         raise AwsError(
             code,
             f"User: {principal.arn} is not authorized to perform: {action} on resource: "

@@ -11,13 +11,13 @@ from ..runtime.errors import NotModelledError
 from .access import role_session
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
 __all__ = ["OTHER_ACCOUNT", "OTHER_ACCOUNT_ROLE", "client"]
 
 
 def client(
-    cloud: "Cloud", service: str, account: str = OTHER_ACCOUNT, region: str = DEFAULT_REGION
+    cloud: "Core", service: str, account: str = OTHER_ACCOUNT, region: str = DEFAULT_REGION
 ) -> Any:
     """A boto3 client of that account's administrator."""
     if account == cloud.account:

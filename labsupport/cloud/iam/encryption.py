@@ -13,7 +13,7 @@ from ..runtime.moto_backend import StoredKeys
 from .policies import Principal
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
 Problem = Literal["AccessDenied", "Disabled", "InvalidState", "NotFound"]
 
@@ -24,7 +24,7 @@ _MANAGED = "alias/aws/"
 
 
 class Encryption:
-    def __init__(self, cloud: "Cloud") -> None:
+    def __init__(self, cloud: "Core") -> None:
         self._cloud = cloud
         self._data_keys: dict[tuple[Principal, str, str, tuple[str, ...]], tuple[str, float]] = {}
 

@@ -17,6 +17,9 @@ from .policy_conditions import Context, Statement, failed_condition, like, liste
 Facts = tuple[tuple[str, str], ...]
 """Condition keys, in lower case, that only some requests carry."""
 
+ACL_KEY = "s3:x-amz-acl"
+"""A condition key that only CloudTrail's writes to a bucket carry."""
+
 _POLICY_NAMES = {"sqs": "queue policy", "sns": "topic policy", "kms": "key policy"}
 
 

@@ -19,7 +19,7 @@ from ..runtime.output import Output
 from ..runtime.tasks import Task
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
 
 class Surroundings(NamedTuple):
@@ -44,7 +44,7 @@ class Surroundings(NamedTuple):
 
 
 class Ambient:
-    def __init__(self, cloud: "Cloud") -> None:
+    def __init__(self, cloud: "Core") -> None:
         self.stdout, self.stderr = Output(), Output()
         self._cloud = cloud
         self._random_state = random.Random(f"handlers-{cloud.seed}").getstate()
@@ -72,13 +72,13 @@ class Ambient:
     def around(self, task: Task) -> Iterator[None]:
         """Swap in one execution environment for one turn of its handler."""
         self.lend()
-        environment, engine = task.invocation.environment, self._cloud.engine
-        self._cloud.limits.note_turn(task.invocation.target.function.arn)
-        shadowed = {name: sys.modules.get(name) for name in environment.importer.code.sources}
+        environment, engine = task.run.environment, self._cloud.engine
+        self._cloud.limits.note_turn(task.run.function)
+        shadowed = {name: sys.modules.get(name) for name in environment.module_names}
         self._outside = (Surroundings.current(), shadowed)
         self.stdout.elsewhere, self.stderr.elsewhere = sys.stdout, sys.stderr
         environment.surroundings.install()
-        sys.modules.update(environment.importer.modules)
+        sys.modules.update(environment.modules)
         engine.running = task
         engine.turns += 1
         try:

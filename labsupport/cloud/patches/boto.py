@@ -1,10 +1,11 @@
-"""Where boto3 meets the local cloud. botocore's private names appear here alone.
+"""Where boto3 meets the local cloud.
 
 The patch replaces the method through which every client reaches the network, so it also holds
 for clients that were made earlier, with other credentials or another endpoint. Validation,
 resources, paginators, modelled exceptions and retries stay botocore's own.
 """
 
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -13,30 +14,44 @@ from botocore.client import BaseClient
 from botocore.credentials import Credentials
 from botocore.endpoint import convert_to_response_dict
 from botocore.exceptions import ConnectionClosedError
+from botocore.session import Session
 
 from ..runtime import active, moto_backend
 from ..runtime.errors import AnswerLostError, NotModelledError
 from ..runtime.service import Call
 from ..runtime.tasks import current_task
-from .sessions import ADMINISTRATOR_KEY, LOCAL_KEY_PREFIX
+from .sealing import seal, seal_clients_of
+from .sessions import ADMINISTRATOR_KEY
+from .wrapping import wrap
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
-
-_real_emit_params = BaseClient._emit_api_params
-_real_make_request = BaseClient._make_request
+    from ..core import Core
 
 
-def install() -> None:
-    """For good, so that a client that outlives its cloud cannot dial AWS."""
-    BaseClient._emit_api_params = _emit_params
-    BaseClient._make_request = _make_request
+def install(undo: ExitStack) -> None:
+    wrap(undo, BaseClient, "_emit_api_params", _emit_params)
+    wrap(undo, BaseClient, "_make_request", _make_request)
+    # What is made from now on must not reach AWS later, when these patches have gone.
+    wrap(undo, BaseClient, "__init__", _make_client)
+    wrap(undo, Session, "__init__", _make_session)
 
 
-def _emit_params(client: Any, api_params: Any, operation_model: Any, context: Any) -> Any:
-    params = _real_emit_params(client, api_params, operation_model, context)
+def _emit_params(
+    real: Any, client: Any, api_params: Any, operation_model: Any, context: Any
+) -> Any:
+    params = real(client, api_params, operation_model, context)
     context["local_cloud_params"] = params
     return params
+
+
+def _make_client(real: Any, client: Any, *args: Any, **kwargs: Any) -> None:
+    real(client, *args, **kwargs)
+    seal(client)
+
+
+def _make_session(real: Any, session: Any, *args: Any, **kwargs: Any) -> None:
+    real(session, *args, **kwargs)
+    seal_clients_of(session)
 
 
 def _access_key(client: Any) -> str:
@@ -45,19 +60,14 @@ def _access_key(client: Any) -> str:
     return str(credentials.access_key) if type(credentials) is Credentials else ""
 
 
-def _make_request(client: Any, model: Any, request: Any, context: Any) -> Any:
+def _make_request(real: Any, client: Any, model: Any, request: Any, context: Any) -> Any:
     cloud = active.cloud
-    if cloud is not None:
-        return cloud.engine.run(partial(_answer_with_retries, cloud, client, model, request))
-    if _access_key(client).startswith(LOCAL_KEY_PREFIX):
-        raise RuntimeError(
-            "This client belongs to a local cloud that is closed. Use it inside simulate(), "
-            "or run the notebook's first cell again."
-        )
-    return _real_make_request(client, model, request, context)
+    if cloud is None:  # another thread's call, as the cloud opens or closes
+        return real(client, model, request, context)
+    return cloud.engine.run(partial(_answer_with_retries, cloud, client, model, request))
 
 
-def _answer_with_retries(cloud: "Cloud", client: Any, model: Any, request: Any) -> tuple[Any, Any]:
+def _answer_with_retries(cloud: "Core", client: Any, model: Any, request: Any) -> tuple[Any, Any]:
     attempts = 1
     while True:
         answer, lost = None, None
@@ -89,7 +99,7 @@ def _answer_with_retries(cloud: "Cloud", client: Any, model: Any, request: Any) 
         attempts += 1
 
 
-def _answer(cloud: "Cloud", client: Any, model: Any, request: Any) -> tuple[Any, Any]:
+def _answer(cloud: "Core", client: Any, model: Any, request: Any) -> tuple[Any, Any]:
     from_moto: list[Any] = []
 
     def ask_moto(call: Call) -> dict[str, Any]:

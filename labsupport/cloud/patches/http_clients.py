@@ -11,7 +11,8 @@ import re
 import socket
 import urllib.request
 from collections.abc import Callable
-from functools import cache, partial
+from contextlib import ExitStack
+from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
@@ -24,27 +25,25 @@ from urllib3.exceptions import NewConnectionError
 from ..runtime import active
 from ..runtime.errors import NotModelledError
 from ..runtime.tasks import current_task
-from ..services.apigateway.ids import invented_api_ids
-from ..services.apigateway.messages import HttpRequest, HttpResponse, api_and_region, header
+from ..shared.http_messages import HttpRequest, HttpResponse, api_and_region, header
+from .wrapping import wrap
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
 T = TypeVar("T")
 
 _AWS_HOST = re.compile(r"\.(amazonaws\.com(\.cn)?|api\.aws|on\.aws)\.?$", re.IGNORECASE)
 
 
-@cache
-def install() -> None:
-    """For good, so that a URL that outlives its cloud is not tried on AWS."""
+def install(undo: ExitStack) -> None:
     for module in (http.client, urllib3.connection):
-        _wrap(module.HTTPConnection, "connect", partial(_connect, "http"))
-        _wrap(module.HTTPSConnection, "connect", partial(_connect, "https"))
+        wrap(undo, module.HTTPConnection, "connect", partial(_connect, "http"))
+        wrap(undo, module.HTTPSConnection, "connect", partial(_connect, "https"))
     # Choosing a proxy can itself look the host up, so a local host never gets as far as that.
-    _wrap(urllib.request, "proxy_bypass", _bypass)
-    _wrap(requests.utils, "proxy_bypass", _bypass)
-    _wrap(requests.adapters, "select_proxy", _select_proxy)
+    wrap(undo, urllib.request, "proxy_bypass", _bypass)
+    wrap(undo, requests.utils, "proxy_bypass", _bypass)
+    wrap(undo, requests.adapters, "select_proxy", _select_proxy)
 
 
 def is_backing_off(frame: FrameType | None) -> bool:
@@ -57,16 +56,8 @@ def is_backing_off(frame: FrameType | None) -> bool:
     return False
 
 
-def _wrap(owner: Any, name: str, stand_in: Callable[..., Any]) -> None:
-    real = getattr(owner, name)
-    setattr(owner, name, lambda *args, **kwargs: stand_in(real, *args, **kwargs))
-
-
 def _is_local(host: str | None) -> bool:
-    if active.cloud is not None:
-        return _AWS_HOST.search(host or "") is not None
-    named = api_and_region(host)
-    return named is not None and named[0] in invented_api_ids
+    return _AWS_HOST.search(host or "") is not None
 
 
 def _bypass(real: Callable[..., Any], host: str, *rest: Any) -> Any:
@@ -80,34 +71,45 @@ def _select_proxy(real: Callable[..., Any], url: str, proxies: Any) -> Any:
 def _connect(scheme: str, real: Callable[[Any], None], connection: Any) -> None:
     tunnelled = connection._tunnel_host is not None
     host = connection._tunnel_host if tunnelled else connection.host
-    if not _is_local(host):
+    if active.cloud is None or not _is_local(host):
         real(connection)
         return
     port, cloud = connection._tunnel_port if tunnelled else connection.port, active.cloud
+    if api_and_region(host) is None:
+        refusal = NotModelledError(f"plain HTTP requests to {host}, such as presigned URLs")
+        cloud.gateway.note_refusal(refusal)
+        raise refusal
     try:
-        if cloud is None:
-            raise ConnectionError(
-                "This URL belongs to a local cloud that is closed. Use it inside simulate(), "
-                "or run the notebook's first cell again."
-            )
-        if api_and_region(host) is None:
-            refusal = NotModelledError(f"plain HTTP requests to {host}, such as presigned URLs")
-            cloud.gateway.note_refusal(refusal)
-            raise refusal
         api = _inside(cloud, partial(cloud.apigateway.resolve, scheme, host, port))
     except ConnectionError as error:
-        if isinstance(connection, urllib3.connection.HTTPConnection):
-            raise NewConnectionError(connection, str(error)) from None
-        raise
+        raise _as_raised_by(connection, error) from None
 
     def ask(request: HttpRequest, timeout: float | None) -> HttpResponse:
         return _inside(cloud, partial(cloud.apigateway.request, api, request, timeout))
 
     connection.sock = _Socket(connection, ask)
     connection.is_verified = True  # or urllib3 warns about the certificate
+    connection.connect = partial(_connect_again, connection)
 
 
-def _inside(cloud: "Cloud", job: Callable[[], T]) -> T:
+def _connect_again(connection: Any) -> None:
+    """A pool keeps its connections, and one that outlives its cloud must not be tried on AWS."""
+    if active.cloud is None:
+        closed = ConnectionError(
+            "This URL belongs to a local cloud that is closed. Use it inside simulate(), "
+            "or run the notebook's first cell again."
+        )
+        raise _as_raised_by(connection, closed)
+    type(connection).connect(connection)
+
+
+def _as_raised_by(connection: Any, error: ConnectionError) -> Exception:
+    if isinstance(connection, urllib3.connection.HTTPConnection):
+        return NewConnectionError(connection, str(error))
+    return error
+
+
+def _inside(cloud: "Core", job: Callable[[], T]) -> T:
     task = current_task()
     if task is None:
         return cloud.engine.run(job)

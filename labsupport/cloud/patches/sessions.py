@@ -11,6 +11,7 @@ import botocore.loaders
 import botocore.session
 
 from ..runtime.arns import DEFAULT_REGION
+from .sealing import seal_clients_of
 
 LOCAL_KEY_PREFIX = "LOCALCLOUD"
 ADMINISTRATOR_KEY = f"{LOCAL_KEY_PREFIX}ADMIN"
@@ -39,7 +40,9 @@ def become_administrator(undo: ExitStack) -> None:
 
 @cache
 def session_for(access_key: str, region: str) -> Any:
-    return _new_session(_ThriftySession, access_key, region)
+    session = _new_session(_ThriftySession, access_key, region)
+    seal_clients_of(session._session)  # it may be asked for when no cloud is open
+    return session
 
 
 def _replace_aws_variables(values: dict[str, str]) -> None:

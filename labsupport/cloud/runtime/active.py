@@ -3,6 +3,6 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
-cloud: "Cloud | None" = None
+cloud: "Core | None" = None

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import simpy
+from botocore.utils import parse_to_aware_datetime
 
 from .tasks import current_task
 
@@ -88,3 +89,12 @@ class Clock:
             self.now = due / _TICKS_PER_SECOND
             events.step()
             self._between_steps()
+
+
+def timestamp(seconds: float) -> str:
+    return f"{to_datetime(seconds):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def seconds_of(moment: datetime | str | float) -> float:
+    """A timestamp in any form that boto3 takes, on the cloud's clock."""
+    return round(float(parse_to_aware_datetime(moment).timestamp()) - START_EPOCH, 6)

@@ -32,7 +32,7 @@ class _Spinning(BaseException):
 
     def __init__(self) -> None:
         if task := current_task():
-            task.invocation.spin_until_timeout()
+            task.run.spin_until_timeout()
 
 
 class Engine:
@@ -40,6 +40,8 @@ class Engine:
         self.running: Task | None = None
         self.turns = 0
         """Counts the times that a handler's own code was entered."""
+        self.unfinished: set[Task] = set()
+        """The asleep and the killed. Were one collected, its `finally` blocks would run."""
         self.interrupted = False
         self._before_job = before_job
         self._after_job = after_job
@@ -90,6 +92,8 @@ class Engine:
                 result.set_exception(error)
             else:
                 result.set_result(value)
+        while self.unfinished:
+            self.unfinished.pop().discard()
 
     def _watch(self, result: Future[Any]) -> None:
         turn, cpu_at_turn, glances = -1, 0.0, 0
@@ -120,7 +124,7 @@ class Engine:
         self.interrupted = True
         self._after_job()
         self._stuck = (
-            f"The handler of {task.invocation.target.function.name} has been blocked for "
+            f"The handler of {task.run.function_name} has been blocked for "
             f"{BLOCKED_REAL_SECONDS:.0f} real seconds on something outside the simulation, such as "
             "a lock or input(). This cloud cannot go on: remove the wait, then start it again "
             "(in a lab, run the staging cell)."

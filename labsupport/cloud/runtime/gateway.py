@@ -1,46 +1,26 @@
-"""Every AWS call arrives here, and goes to one of our services, to moto, or is refused by name."""
+"""Every AWS call arrives here, and goes to its service or is refused by name."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from botocore import xform_name
-
-from ..services.cloudtrail import bucket_policy
-from . import constraints, trace
+from . import trace
 from .errors import AwsError, NotModelledError
 from .ids import Ids
-from .moto_services import MotoServices
-from .service import Api, Call, Json, perform
+from .service import Call, Json
 from .tasks import current_task
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
 # Without it a handler that only calls AWS would never reach its timeout.
 HANDLER_CALL_SECONDS = 0.01
 
-_VALIDATION_CODES = {
-    "kinesis": "ValidationException",
-    "firehose": "ValidationException",
-    "lambda": "ValidationException",
-    "cloudwatch": "ValidationError",
-    "logs": "InvalidParameterException",
-    "events": "ValidationException",
-    "stepfunctions": "ValidationException",
-}
-
 
 class Gateway:
-    def __init__(self, cloud: "Cloud", apis: dict[str, list[Api]]) -> None:
+    def __init__(self, cloud: "Core") -> None:
         self._cloud = cloud
-        self._moto = MotoServices(cloud)
         self._request_ids = Ids(f"requests-{cloud.seed}")  # apart, so looking changes no trace
         self.regions: set[str] = set()
         """Where calls have been made."""
-        self.operations: dict[str, dict[str, Callable[..., Json]]] = {
-            service: {name: method for api in groups for name, method in api.operations().items()}
-            for service, groups in apis.items()
-        }
 
     def answer(self, call: Call) -> Json:
         """The response as botocore would have parsed it, errors included."""
@@ -51,7 +31,7 @@ class Gateway:
         task.inside_cloud = True
         try:
             self._cloud.clock.wait(HANDLER_CALL_SECONDS)
-            return self._cloud.interference.around(task.invocation, call, self._respond)
+            return self._cloud.interference.around(task.run, call, self._respond)
         finally:
             self._cloud.engine.turns += 1
             task.inside_cloud = False
@@ -79,13 +59,6 @@ class Gateway:
     def _route(self, call: Call) -> Json:
         if call.region != "aws-global":
             self.regions.add(call.region)
-        if (call.service, call.operation) == ("s3", "PutBucketPolicy"):
-            return bucket_policy.put(self._cloud, call)
-        if call.service not in self.operations:
-            return self._moto.answer(call)
-        method = self.operations[call.service].get(xform_name(call.operation))
-        if method is None:
+        if call.service not in self._cloud.services:
             raise NotModelledError(f"{call.service} {call.operation}")
-        if call.service in _VALIDATION_CODES and call.shape is not None:
-            constraints.enforce(call.params, call.shape, _VALIDATION_CODES[call.service])
-        return perform(method, call)
+        return self._cloud.services[call.service].answer(call)

@@ -3,49 +3,30 @@
 import difflib
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from . import trace
 from .arns import name_of
 from .errors import AnswerLostError, AwsError
-from .moto_services import SERVICES as MOTO_SERVICES
-from .origin import Origin
 from .service import Call, Json
+from .spec import spec_of
+from .tasks import Run
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
-    from ..services.lambda_.invocation import Invocation
+    from ..core import Core
 
 CallFault = Literal["crash before", "crash after", "lost answer", "down"]
 
 KILLED = 137  # the exit status after SIGKILL, which is what running out of memory brings
 
-# Each service's own name for a failure on its side, from botocore's models and AWS's common errors.
-_OUTAGES = {
-    "lambda": ("ServiceException", 500),
-    "dynamodb": ("InternalServerError", 500),
-    "sns": ("InternalError", 500),
-}
-_NAMING_PARAMETERS = (
-    "FunctionName",
-    "TableName",
-    "TopicArn",
-    "TargetArn",
-    "QueueUrl",
-    "Bucket",
-    "StreamName",
-    "StreamARN",
-    "DeliveryStreamName",
-)
-
 
 class Director(Protocol):
     """Decides in place of chance. Either method may make the run wait."""
 
-    def run_started(self, run: "Invocation") -> None: ...
+    def run_started(self, run: Run) -> None: ...
 
-    def fault_for(self, run: "Invocation") -> CallFault | None: ...
+    def fault_for(self, run: Run) -> CallFault | None: ...
 
 
 @dataclass(frozen=True)
@@ -55,7 +36,7 @@ class _Disruption:
 
 
 class Interference:
-    def __init__(self, cloud: "Cloud") -> None:
+    def __init__(self, cloud: "Core") -> None:
         self.spared: set[str] = set()
         """The names of functions that stand for somebody else's system, and are left alone."""
         self.director: Director | None = None
@@ -77,31 +58,18 @@ class Interference:
     def is_down(self, service: str, name: str) -> bool:
         return any(found.slow_by is None for found in self._disrupting(service, name))
 
-    def run_started(self, run: "Invocation") -> None:
-        if run.target.function.name in self.spared:
+    def run_started(self, run: Run) -> None:
+        if run.function_name in self.spared:
             return
         if self.director:
             self.director.run_started(run)
-        for track in run.request.messages if self._cloud.faults.chances["copies"] else ():
-            if (deliver := self.copy_of(track)) and self._cloud.faults.happens("copies"):
+        for track in run.messages if self._cloud.faults.chances["copies"] else ():
+            if (deliver := self._cloud.sqs.copy_of(track)) and self._cloud.faults.happens("copies"):
                 deliver()
 
-    def copy_of(self, track: str) -> Callable[[], None] | None:
-        """A way to deliver a message again, now or later. Only a standard queue may do that.
-
-        Source: SQS Developer Guide, "Amazon SQS at-least-once delivery".
-        """
-        for queue in self._cloud.sqs.queues.values():
-            message = queue.messages.get(track)
-            if message and message.id == track and not queue.settings.fifo:
-                name = f"{track}/copy-{message.receive_count}"
-                copy = replace(message, track=name, state="gone", timer=None)
-                return lambda: queue.accept(copy, Origin("duplicate", track))
-        return None
-
-    def around(self, run: "Invocation", call: Call, respond: Callable[[Call], Json]) -> Json:
+    def around(self, run: Run, call: Call, respond: Callable[[Call], Json]) -> Json:
         """One outside call of a handler."""
-        if run.target.function.name in self.spared:
+        if run.function_name in self.spared:
             return respond(call)
         target = _target_of(call)
         fault = self._fault_for(run, call.service, target)
@@ -111,7 +79,7 @@ class Interference:
             if disruption.slow_by:
                 self._cloud.clock.wait(disruption.slow_by)
         if fault == "down" or self.is_down(call.service, target):
-            code, status = _OUTAGES.get(call.service, ("ServiceUnavailable", 503))
+            code, status = spec_of(call.service).outage
             response = AwsError(code, "The service is unavailable.", status).response()
             response["ResponseMetadata"]["HTTPHeaders"] = {}
         else:
@@ -125,17 +93,8 @@ class Interference:
 
     def _require_known(self, dependency: str) -> None:
         """A misspelt name would never be called, and the fault would never come."""
-        cloud = self._cloud
-        arns = (*cloud.lambda_.functions, *cloud.sqs.queues, *cloud.sns.topics)
-        arns += (*cloud.eventbridge.buses, *cloud.stepfunctions.machines)
-        arns += (*cloud.kinesis.streams, *cloud.firehose.streams)
-        known = {*cloud.gateway.operations, *MOTO_SERVICES, *map(name_of, arns)}
-        if dependency in known:
-            return
-        with cloud.cloudtrail.unrecorded():
-            for region in sorted(cloud.gateway.regions):
-                known.update(cloud.client("dynamodb", region).list_tables()["TableNames"])
-            known.update(bucket["Name"] for bucket in cloud.client("s3").list_buckets()["Buckets"])
+        services = self._cloud.services
+        known = {*services, *(n for service in services.values() for n in service.resource_names())}
         if dependency not in known:
             close = difflib.get_close_matches(str(dependency), sorted(known)) or sorted(known)
             raise ValueError(
@@ -147,7 +106,7 @@ class Interference:
         found = (self._disruptions.get(key) for key in (service, name))
         return [d for d in found if d and self._cloud.clock.now < d.until]
 
-    def _fault_for(self, run: "Invocation", service: str, target: str) -> CallFault | None:
+    def _fault_for(self, run: Run, service: str, target: str) -> CallFault | None:
         if self.director:
             return self.director.fault_for(run)
         for place, (dependency, fault) in enumerate(self._planned):
@@ -159,12 +118,10 @@ class Interference:
             return "crash before" if faults.coin() else "crash after"
         return "lost answer" if faults.happens("lost_answers") else None
 
-    def _record(
-        self, run: "Invocation", call: Call, target: str, response: Json, answer_lost: bool
-    ) -> None:
+    def _record(self, run: Run, call: Call, target: str, response: Json, answer_lost: bool) -> None:
         error = response.get("Error", {}).get("Code") or response.get("FunctionError", "")
         conditional = "ConditionExpression" in call.params or "TransactItems" in call.params
-        where = (self._cloud.clock.now, run.target.function.arn, run.run, call.service)
+        where = (self._cloud.clock.now, run.function, run.number, call.service)
         found = "Item" in response if call.operation == "GetItem" and not error else None
         self._cloud.record(
             trace.Called(*where, call.operation, target, conditional, error, answer_lost, found)
@@ -176,5 +133,6 @@ def _target_of(call: Call) -> str:
     params = call.params
     if steps := params.get("TransactItems"):
         [params] = steps[0].values()
-    named = next((params[name] for name in _NAMING_PARAMETERS if name in params), "")
+    naming = spec_of(call.service).resource_parameters
+    named = next((params[name] for name in naming if name in params), "")
     return name_of(named).rpartition("/")[2].partition(":")[0]

@@ -10,7 +10,7 @@ from .errors import RunawayError
 from .service import Call
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
 EVENTS_PER_WAIT = 300_000
 TURNS_PER_WAIT = 300_000
@@ -20,7 +20,7 @@ CALLS_WITHOUT_PROGRESS = 5_000
 
 
 class Limits:
-    def __init__(self, cloud: "Cloud") -> None:
+    def __init__(self, cloud: "Core") -> None:
         self.events_per_wait = EVENTS_PER_WAIT
         self.turns_per_wait = TURNS_PER_WAIT
         self.storage_calls_per_wait = STORAGE_CALLS_PER_WAIT

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -39,10 +41,22 @@ ADMINISTRATOR_POLICIES = {
 }
 
 
-def reset(seed: int) -> None:
+@contextmanager
+def emptied(seed: int) -> Iterator[None]:
+    """moto's resources and dice are global. None of ours is left for its next user."""
+    dice = mock_random.getstate()
+    _reset()
+    mock_random.seed(seed)
+    try:
+        yield
+    finally:
+        _reset()
+        mock_random.setstate(dice)
+
+
+def _reset() -> None:
     BackendDict.reset()
     reset_model_data()
-    mock_random.seed(seed)
 
 
 def answer(call: "Call", request: Any) -> AWSResponse:
@@ -137,6 +151,23 @@ def _provide_access_role() -> None:
         trust = json.dumps({"Version": "2012-10-17", "Statement": [statement]})
         role = backend.create_role(name_of(OTHER_ACCOUNT_ROLE), trust, "/", None, "", [], "3600")
         role.policies.update(ADMINISTRATOR_POLICIES)
+
+
+def table_names(account: str, regions: Iterable[str]) -> list[str]:
+    if not is_loaded("dynamodb"):
+        return []
+    from moto.dynamodb.models import dynamodb_backends
+
+    in_use = dynamodb_backends[account]
+    return [name for region in regions if region in in_use for name in in_use[region].tables]
+
+
+def bucket_names(account: str) -> list[str]:
+    if not is_loaded("s3"):
+        return []
+    from moto.s3.models import s3_backends
+
+    return list(s3_backends[account]["aws"].buckets)
 
 
 def bucket_owner(name: str) -> str | None:

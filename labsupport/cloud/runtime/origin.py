@@ -32,4 +32,4 @@ def origin_of_call() -> Origin:
     task = current_task()
     if task is None:
         return Origin()
-    return Origin(lineage=task.invocation.lineage, by=task.invocation.target.function.arn)
+    return Origin(lineage=task.run.lineage, by=task.run.function)

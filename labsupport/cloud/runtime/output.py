@@ -25,15 +25,15 @@ class Output(io.TextIOBase):
         if task is None:
             self.elsewhere.write(text)
         else:
-            task.invocation.print(text)
+            task.run.print(text)
         return len(text)
 
 
 class _RuntimeHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         if task := current_task():
-            run = task.invocation
-            record.aws_request_id = run.request.id
+            run = task.run
+            record.aws_request_id = run.request_id
             try:
                 text = self.format(record)
             except Exception:  # a faulty log call does not fail the run
@@ -41,7 +41,7 @@ class _RuntimeHandler(logging.Handler):
                 return
             if self.formatter is None:
                 stamp = to_iso(run.cloud.clock.now)
-                text = f"[{record.levelname}]\t{stamp}\t{run.request.id}\t{text}"
+                text = f"[{record.levelname}]\t{stamp}\t{run.request_id}\t{text}"
             run.log(text + "\n")
 
 

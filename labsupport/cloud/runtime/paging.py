@@ -1,47 +1,21 @@
-"""How long a page of each listing is, and how each service refuses a token that it never gave.
+"""The pages of a listing."""
 
-Source: each operation's documentation and errors in botocore's models.
-"""
+from collections.abc import Sequence
+from typing import Any
 
-from typing import NamedTuple
-
-
-class PageSize(NamedTuple):
-    usual: int
-    """When the call names no limit."""
-    most: int
+from .errors import AwsError
+from .service import Call, Json
+from .spec import spec_of
 
 
-PAGE_SIZES = {
-    "ListDeadLetterSourceQueues": PageSize(1_000, 1_000),
-    "ListQueues": PageSize(1_000, 1_000),
-    "ListSubscriptions": PageSize(100, 100),
-    "ListSubscriptionsByTopic": PageSize(100, 100),
-    "ListTopics": PageSize(100, 100),
-    "ListEventSourceMappings": PageSize(100, 100),
-    "ListFunctions": PageSize(50, 50),
-    "ListVersionsByFunction": PageSize(50, 50),
-    "ListMetrics": PageSize(500, 500),
-    "DescribeLogGroups": PageSize(50, 50),
-    "DescribeLogStreams": PageSize(50, 50),
-    "FilterLogEvents": PageSize(10_000, 10_000),
-    "ListRules": PageSize(100, 100),
-    "ListExecutions": PageSize(100, 1_000),
-    "ListStateMachines": PageSize(100, 1_000),
-    "ListStreams": PageSize(100, 100),
-}
-
-BAD_TOKEN_CODES = {
-    "apigateway": "BadRequestException",
-    "apigatewayv2": "BadRequestException",
-    "cloudtrail": "InvalidNextTokenException",
-    "cloudwatch": "InvalidNextToken",
-    "ec2": "InvalidPaginationToken",
-    "events": "InvalidToken",
-    "kinesis": "InvalidArgumentException",
-    "lambda": "InvalidParameterValueException",
-    "logs": "InvalidParameterException",
-    "sns": "InvalidParameter",
-    "sqs": "InvalidParameterValue",
-    "stepfunctions": "InvalidToken",
-}
+def page(key: str, items: Sequence[Any], call: Call, paging: tuple[str, str, str]) -> Json:
+    """One page of a listing. `paging` names the token sent, the limit, and the token returned."""
+    spec = spec_of(call.service)
+    token, limit = call.params.get(paging[0], ""), call.params.get(paging[1])
+    if token and not token.isdecimal():
+        raise AwsError(spec.bad_token_code, f"The specified {paging[0]} is invalid.")
+    if size := spec.page_sizes.get(call.operation):
+        limit = min(limit or size.usual, size.most)
+    start = int(token or 0)
+    end = start + limit if limit else len(items)
+    return {key: list(items[start:end])} | ({paging[2]: str(end)} if end < len(items) else {})

@@ -1,7 +1,7 @@
-"""What every service module is made of: calls, operations and pages."""
+"""What every service module is made of: calls and operations."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,11 +10,10 @@ from botocore import xform_name
 
 from ..iam.policies import Principal
 from .arns import Arn
-from .errors import AwsError, NotModelledError
-from .paging import BAD_TOKEN_CODES, PAGE_SIZES
+from .errors import NotModelledError
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
 Json = dict[str, Any]
 F = TypeVar("F", bound=Callable[..., Json])
@@ -53,7 +52,7 @@ def operation(*from_params: str) -> Callable[[F], F]:
 class Api:
     """A group of one service's operations."""
 
-    def __init__(self, cloud: "Cloud") -> None:
+    def __init__(self, cloud: "Core") -> None:
         self.cloud = cloud
 
     def operations(self) -> dict[str, Callable[..., Json]]:
@@ -78,18 +77,6 @@ def perform(method: Any, call: Call) -> Json:
     return response
 
 
-def page(key: str, items: Sequence[Any], call: Call, paging: tuple[str, str, str]) -> Json:
-    """One page of a listing. `paging` names the token sent, the limit, and the token returned."""
-    token, limit = call.params.get(paging[0], ""), call.params.get(paging[1])
-    if token and not token.isdecimal():
-        raise AwsError(BAD_TOKEN_CODES[call.service], f"The specified {paging[0]} is invalid.")
-    if size := PAGE_SIZES.get(call.operation):
-        limit = min(limit or size.usual, size.most)
-    start = int(token or 0)
-    end = start + limit if limit else len(items)
-    return {key: list(items[start:end])} | ({paging[2]: str(end)} if end < len(items) else {})
-
-
 def with_status(status: int, body: Json) -> Json:
     return body | {"ResponseMetadata": {"HTTPStatusCode": status}}
 
@@ -97,3 +84,12 @@ def with_status(status: int, body: Json) -> Json:
 def present(**fields: Any) -> Json:
     """The fields that have a value. AWS leaves the others out."""
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def as_bytes(data: bytes | bytearray | str) -> bytes:
+    """boto3 takes text for a blob too."""
+    return data.encode() if isinstance(data, str) else bytes(data)
+
+
+def table_arn(call: Call, table: str) -> str:
+    return table if table.startswith("arn:") else call.arn(f"table/{table}")

@@ -1,16 +1,60 @@
 """Uploaded code as greenlets, so that sleeping handlers overlap and can be cut off."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Protocol
 
 import greenlet
 
-if TYPE_CHECKING:
-    from ..services.lambda_.invocation import Invocation
+from . import unwinding
 
-# A collected greenlet would run its `finally` blocks. Lambda runs none, so the dead are kept.
-_parked: list["_Fibre"] = []
+if TYPE_CHECKING:
+    from ..core import Core
+
+
+class Process(Protocol):
+    """An execution environment, as far as the runtime swaps it in and out."""
+
+    surroundings: Any
+
+    @property
+    def module_names(self) -> Iterable[str]:
+        """Of all the uploaded modules."""
+
+    @property
+    def modules(self) -> Mapping[str, ModuleType]:
+        """Those that have been imported."""
+
+
+class Run(Protocol):
+    """One run of a handler, as the runtime sees it."""
+
+    number: int
+    function: str
+    """Its ARN."""
+    function_name: str
+    request_id: str
+    messages: tuple[str, ...]
+    lineage: tuple[str, ...]
+    deadline: float
+
+    @property
+    def cloud(self) -> "Core": ...
+
+    @property
+    def environment(self) -> Process: ...
+
+    def print(self, text: str) -> None: ...
+
+    def log(self, line: str) -> None: ...
+
+    def exit(self, status: object) -> None: ...
+
+    def spin_until_timeout(self) -> None: ...
+
+    def go_cold(self) -> None:
+        """Retire its function's idle environments, as Lambda may at any time."""
 
 
 class _Fibre(greenlet.greenlet):
@@ -22,11 +66,11 @@ class Task:
 
     def __init__(
         self,
-        invocation: "Invocation",
+        run: Run,
         body: Callable[[], None],
         surroundings: Callable[["Task"], AbstractContextManager[None]],
     ) -> None:
-        self.invocation = invocation
+        self.run = run
         self.dead = False
         self.inside_cloud = False
         """True during an AWS call, when the code that runs is ours and must not be cut off."""
@@ -40,23 +84,32 @@ class Task:
         if self._fibre is None:
             self._fibre = _Fibre(self._body)
             self._fibre.task = self
+            self.run.cloud.engine.unfinished.add(self)
         with self._surroundings(self):
             self._fibre.switch()
         if self._fibre.dead:
             self._fibre = None
+            self.run.cloud.engine.unfinished.remove(self)
 
     def suspend(self) -> None:
         assert self._fibre is not None
         assert self._fibre.parent is not None
         self._fibre.parent.switch()
+        if self.dead:  # only `discard` comes back to a dead task
+            unwinding.leave_every_frame()
 
     def kill(self) -> None:
         """Never run again. Called from inside the task, this does not return."""
-        if not self.dead and self._fibre is not None:
-            _parked.append(self._fibre)
         self.dead = True
         if current_task() is self:
             self.suspend()
+
+    def discard(self) -> None:
+        """Let go of all that an unfinished run holds. None of its code runs."""
+        assert self._fibre is not None
+        self.dead = True
+        unwinding.unwind(self._fibre.switch)
+        self._fibre = None
 
 
 def current_task() -> Task | None:

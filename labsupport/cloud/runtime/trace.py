@@ -203,6 +203,13 @@ class Denied(Event):
     explanation: str
 
 
+class OverLimit:
+    """Marks a service's own event for a write that it throttled."""
+
+    __slots__ = ()
+    reason: str
+
+
 @dataclass(frozen=True, slots=True)
 class Refused(Event):
     """Someone asked for what the local cloud does not model."""

@@ -4,55 +4,37 @@ Source: each service's TagResource.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ..runtime.arns import parse
 from ..runtime.errors import AwsError
 from ..runtime.service import Api, Call, Json, operation
+from ..runtime.spec import TagDialect, spec_of
 
 if TYPE_CHECKING:
-    from ..cloud import Cloud
+    from ..core import Core
 
 MAX_TAGS = 50
 
 Tags = dict[str, str]
 
 
-@dataclass(frozen=True)
-class Dialect:
-    iam_prefix: str
-    member: str
-    pair: tuple[str, str] | None
-    """What a tag's key and value are called, or None where tags are a map."""
-    too_many: str
-    missing: str
-    missing_status: int = 400
+def _dialect(call: Call) -> TagDialect:
+    dialect = spec_of(call.service).tags
+    assert dialect is not None
+    return dialect
 
 
-_DIALECTS = {
-    "events": Dialect(
-        "events", "Tags", ("Key", "Value"), "ValidationException", "ResourceNotFoundException"
-    ),
-    "cloudwatch": Dialect(
-        "cloudwatch",
-        "Tags",
-        ("Key", "Value"),
-        "InvalidParameterValue",
-        "ResourceNotFoundException",
-        404,
-    ),
-    "stepfunctions": Dialect("states", "tags", ("key", "value"), "TooManyTags", "ResourceNotFound"),
-    "logs": Dialect("logs", "tags", None, "TooManyTagsException", "ResourceNotFoundException"),
-}
+def _action(call: Call, operation: str) -> str:
+    return f"{spec_of(call.service).iam_prefix or call.service}:{operation}"
 
 
-def given_tags(cloud: "Cloud", call: Call, arn: str, kept: Tags | None = None) -> Tags:
+def given_tags(cloud: "Core", call: Call, arn: str, kept: Tags | None = None) -> Tags:
     """`kept` with the call's tags. Tagging at creation needs the permission to tag, too."""
-    dialect = _DIALECTS[call.service]
+    dialect = _dialect(call)
     given: Any = call.params.get(dialect.member) or {}
     if given:
-        cloud.access.require(call.caller, f"{dialect.iam_prefix}:TagResource", arn)
+        cloud.access.require(call.caller, _action(call, "TagResource"), arn)
     if dialect.pair:
         key, value = dialect.pair
         given = {tag.get(key, ""): tag.get(value, "") for tag in given}
@@ -63,7 +45,7 @@ def given_tags(cloud: "Cloud", call: Call, arn: str, kept: Tags | None = None) -
 
 
 class TagApi(Api):
-    def __init__(self, cloud: "Cloud", find: Callable[[str], Tags | None]) -> None:
+    def __init__(self, cloud: "Core", find: Callable[[str], Tags | None]) -> None:
         """`find` gives the tags of the resource with an ARN, if there is one."""
         super().__init__(cloud)
         self._find = find
@@ -83,16 +65,18 @@ class TagApi(Api):
 
     @operation()
     def list_tags_for_resource(self, call: Call, resource_arn: str) -> Json:
-        dialect, tags = _DIALECTS[call.service], self._tags(call, resource_arn)
+        dialect, tags = _dialect(call), self._tags(call, resource_arn)
         if dialect.pair is None:
             return {dialect.member: dict(tags)}
         return {dialect.member: [dict(zip(dialect.pair, tag, strict=True)) for tag in tags.items()]}
 
     def _tags(self, call: Call, arn: str) -> Tags:
-        dialect = _DIALECTS[call.service]
-        self.cloud.access.require(call.caller, f"{dialect.iam_prefix}:{call.operation}", arn)
+        dialect = _dialect(call)
+        self.cloud.access.require(call.caller, _action(call, call.operation), arn)
         is_local = parse(arn)[1:3] == (call.region, call.caller.account)
         tags = self._find(arn) if is_local else None
         if tags is None:
-            raise AwsError(dialect.missing, f"Resource not found: '{arn}'", dialect.missing_status)
+            raise AwsError(
+                dialect.missing.code, f"Resource not found: '{arn}'", dialect.missing.status
+            )
         return tags

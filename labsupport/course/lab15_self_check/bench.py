@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ...cloud import Cloud
-from ...cloud.services.cloudtrail import API_CALL
+from ...cloud.services.cloudtrail.service import API_CALL
 from ...staging import Bucket, Builder, Function, Queue, Role, Stream, Topic, policy
 from ...staging.packing import Source
 

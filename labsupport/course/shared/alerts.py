@@ -9,7 +9,7 @@ from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import Journey, label_of
 from ...cloud.runtime.origin import Origin
 from ...cloud.runtime.service import Json
-from ...cloud.services.cloudtrail import API_CALL
+from ...cloud.services.cloudtrail.service import API_CALL
 from ...grading import Drill, Evidence, MistakeError
 from ...wording import listing
 

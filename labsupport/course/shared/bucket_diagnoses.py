@@ -4,7 +4,7 @@ from ...cloud import trace
 from ...cloud.runtime.arns import name_of, unqualified
 from ...cloud.services.s3 import event_types
 from ...cloud.services.s3.configuration import Rule
-from ...cloud.services.s3.trace import ChangedUnwatched, ObjectChanged
+from ...cloud.services.s3.events import ChangedUnwatched, ObjectChanged
 from ...grading import Evidence, MistakeError
 from ...wording import listing
 from .newsroom import UPLOADS, paths_of

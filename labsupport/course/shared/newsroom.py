@@ -7,7 +7,7 @@ from typing import Any
 from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import Journey
 from ...cloud.services.s3.configuration import KINDS
-from ...cloud.services.s3.trace import ObjectChanged
+from ...cloud.services.s3.events import ObjectChanged
 from ...grading import Evidence, Exercise
 from ...staging import Bucket, Builder, Function, Queue, policy
 from .outside import fixture

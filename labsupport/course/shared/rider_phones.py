@@ -8,7 +8,7 @@ from functools import partial
 
 from ...cloud import Cloud
 from ...cloud.runtime.service import Json
-from ...cloud.services.apigateway.messages import HttpResponse
+from ...cloud.shared.http_messages import HttpResponse
 from ...staging import Builder
 
 RIDERS = 600

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
-from ...cloud.services.cloudtrail import API_CALL
+from ...cloud.services.cloudtrail.service import API_CALL
 from ...staging import Bucket, Builder, Given, Topic, policy
 from ...staging.packing import Source
 

@@ -6,7 +6,7 @@ from typing import Any
 from requests import Response
 
 from ... import plots
-from ...cloud.services.sns.inbox import Mail
+from ...cloud.shared.inbox import Mail
 from ...display import Text
 from ...staging import OUTSIDE_TAG
 from ...wording import near_matches

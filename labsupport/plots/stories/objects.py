@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of
 from ...cloud.runtime.journeys import Journey
-from ...cloud.services.s3.trace import ChangedUnwatched, ObjectChanged
+from ...cloud.services.s3.events import ChangedUnwatched, ObjectChanged
 from ...wording import listing
 
 

@@ -11,16 +11,16 @@ from ...runtime.arns import name_of
 from ...runtime.clock import Signal, Timer, cancel
 from ...runtime.errors import NotModelledError
 from ...runtime.service import Json
+from ...shared.http_messages import Headers, HttpRequest, HttpResponse
 from . import gateway_responses as responses
 from . import routing
 from .events import Answered, BackendCall
 from .gateway_responses import MAX_REQUEST_BYTES, GatewayError
-from .messages import Headers, HttpRequest, HttpResponse
 from .model import AnyApi, Stage, with_variables
 from .throttling import ACCOUNT_LIMIT, Limit
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 # Without it, a client that retries an error in a loop would stop the clock.
 OVERHEAD_SECONDS = 0.01

@@ -8,18 +8,18 @@ from email.utils import format_datetime
 from typing import TYPE_CHECKING
 
 from ...runtime.clock import START_EPOCH, to_datetime
+from ...shared.http_messages import Headers, HttpRequest, HttpResponse, header
 from . import gateway_responses as responses
 from . import routing
 from .answering import BaseExchange
 from .gateway_responses import GatewayError
 from .integrations import KINDS
-from .messages import Headers, HttpRequest, HttpResponse, header
 from .method_settings import limit_for
 from .model import RestApi
 from .throttling import Limit
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 _REMAPPED = ("connection", "content-length", "date", "server")
 

@@ -6,7 +6,7 @@ Lambda errors with an API Gateway API".
 
 import json
 
-from .messages import HttpResponse
+from ...shared.http_messages import HttpResponse
 
 MAX_REQUEST_BYTES = 10_485_760
 

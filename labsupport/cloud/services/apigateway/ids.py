@@ -5,9 +5,6 @@ import string
 
 API_ID_LENGTH = 10
 
-invented_api_ids: set[str] = set()
-"""By any cloud of this process. Their URLs must not be tried on AWS once it has closed."""
-
 
 class ShortIds:
     def __init__(self, seed: int) -> None:
@@ -32,6 +29,4 @@ class ShortIds:
         while True:
             chosen = "".join(self._random.choices(string.ascii_lowercase + string.digits, k=length))
             if chosen not in self._taken:
-                if length == API_ID_LENGTH:
-                    invented_api_ids.add(chosen)
                 return chosen

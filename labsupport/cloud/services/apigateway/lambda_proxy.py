@@ -13,9 +13,8 @@ from typing import TYPE_CHECKING
 from ...runtime import trace
 from ...runtime.arns import name_of
 from ...runtime.errors import AwsError, NotModelledError
+from ...runtime.interfaces import MAX_PAYLOAD_BYTES
 from ...runtime.service import Json
-from ..lambda_.errors import ThrottleError
-from ..lambda_.invocation import MAX_PAYLOAD_BYTES, Request
 from . import gateway_responses as responses
 from . import proxy_response, uris
 from .errors import bad_request
@@ -62,15 +61,12 @@ def invoke(exchange: "Exchange", payload: str, on_finish: Callable[[trace.Finish
     if (size := len(payload.encode())) > MAX_PAYLOAD_BYTES:
         reason = f"the event has {size:,} bytes, and Lambda takes at most 6 MB"
         raise GatewayError(responses.TOO_LARGE_FOR_BACKEND, reason)
-    # No lineage: Lambda's recursive loop detection does not see through API Gateway.
-    request = Request(cloud.ids.uuid(), payload, "sync")
     try:
-        target = cloud.lambda_.invocable(exchange.caller(), arn)
-        exchange.run = cloud.lambda_.invoker.start(target, request, on_finish).run
-    except ThrottleError:
-        reason = f"Lambda throttled {name_of(arn)}, and API Gateway does not retry"
-        raise GatewayError(responses.BACKEND_REFUSED, reason) from None
+        exchange.run = cloud.lambda_.call(exchange.caller(), arn, payload, on_finish)
     except AwsError as error:
+        if error.code == "TooManyRequestsException":
+            reason = f"Lambda throttled {name_of(arn)}, and API Gateway does not retry"
+            raise GatewayError(responses.BACKEND_REFUSED, reason) from None
         reason = f"API Gateway could not invoke {name_of(arn)}: {error.explanation}"
         raise GatewayError(responses.BACKEND_REFUSED, reason) from None
 

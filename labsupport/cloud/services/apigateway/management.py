@@ -2,16 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ...runtime.errors import NotModelledError
-from ...runtime.service import Api, Call, Json, page
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json
 from .errors import not_found
 from .model import Method, Resource, RestApi, Stage
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 _DEFAULT_PAGE = 25
 
 
 class ManagementApi(Api):
+    cloud: "Cloud"
+
     def _require_administrator(self, call: Call) -> None:
         if call.caller.role:
             raise NotModelledError("API Gateway management calls made under a role")

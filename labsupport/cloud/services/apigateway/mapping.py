@@ -10,10 +10,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...runtime.service import Json
+from ...shared.http_messages import HttpResponse, header, media_type
 from . import gateway_responses as responses
 from . import parameters
 from .gateway_responses import GatewayError
-from .messages import HttpResponse, header, media_type
 from .proxy_event import request_context
 from .templates import Input, Map, TemplateError, UnparsedBodyError, render
 from .templates.values import from_json, printed

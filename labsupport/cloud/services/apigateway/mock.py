@@ -7,10 +7,10 @@ import re
 from typing import TYPE_CHECKING
 
 from ...runtime.service import Json
+from ...shared.http_messages import HttpResponse
 from . import gateway_responses as responses
 from .gateway_responses import GatewayError
 from .mapping import Mapping
-from .messages import HttpResponse
 
 if TYPE_CHECKING:
     from .exchange import Exchange

@@ -11,9 +11,9 @@ from urllib.parse import unquote
 
 from ...runtime.errors import AwsError
 from ...runtime.service import Json
-from . import json_paths
+from ...shared import json_paths
+from ...shared.http_messages import HttpResponse, header
 from .errors import bad_request
-from .messages import HttpResponse, header
 from .model import Method
 from .proxy_event import request_context
 from .templates.values import as_json

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ...runtime.clock import to_datetime, to_millis
 from ...runtime.service import Json
-from .messages import Headers, header
+from ...shared.http_messages import Headers, header
 
 if TYPE_CHECKING:
     from .answering import BaseExchange

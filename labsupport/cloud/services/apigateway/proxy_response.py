@@ -8,7 +8,7 @@ import re
 from typing import Any
 
 from ...runtime.service import Json
-from .messages import Headers, HttpResponse
+from ...shared.http_messages import Headers, HttpResponse
 
 _KEYS = ("statusCode", "headers", "multiValueHeaders", "body", "isBase64Encoded")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from ...runtime import trace
 from ...runtime.errors import NotModelledError
 from ...runtime.service import Json
+from ...shared.http_messages import HttpResponse
 from . import backends, lambda_proxy, uris
 from . import gateway_responses as responses
 from .errors import bad_request
 from .gateway_responses import GatewayError
 from .mapping import IntegrationRequest, Mapping
-from .messages import HttpResponse
 
 if TYPE_CHECKING:
     from .exchange import Exchange

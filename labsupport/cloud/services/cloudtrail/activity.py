@@ -8,39 +8,15 @@ from typing import NamedTuple
 
 from ...runtime.arns import parse, unqualified
 from ...runtime.moto_backend import StoredBucket
-from ...runtime.service import Call
-from ..dynamodb.time_to_live import table_arn
+from ...runtime.service import Call, table_arn
+from ...runtime.spec import spec_of
 
 GLOBAL_REGION = "us-east-1"
 S3_OBJECT, FUNCTION, TABLE = "AWS::S3::Object", "AWS::Lambda::Function", "AWS::DynamoDB::Table"
 
-_SERVICE_NAMES = {
-    "cloudwatch": "monitoring",
-    "stepfunctions": "states",
-    "apigatewayv2": "apigateway",
-}
 _READING = ("Describe", "Get", "List", "Head", "Lookup", "BatchGet", "TransactGet", "Filter")
 _OTHER_READS = {"Query", "Scan", "ReceiveMessage", "TestEventPattern", "AssumeRole"}
 
-# Besides these, every S3 call that names a key is a data event.
-_DATA_EVENTS = {
-    service: frozenset(operations.split())
-    for service, operations in {
-        "s3": "DeleteObjects ListObjects ListObjectsV2 ListObjectVersions HeadBucket",
-        "lambda": "Invoke",
-        "dynamodb": "GetItem PutItem UpdateItem DeleteItem Query Scan BatchGetItem BatchWriteItem "
-        "TransactGetItems TransactWriteItems",
-        "sqs": "SendMessage SendMessageBatch ReceiveMessage DeleteMessage DeleteMessageBatch "
-        "ChangeMessageVisibility ChangeMessageVisibilityBatch GetQueueAttributes GetQueueUrl "
-        "ListQueues ListQueueTags ListDeadLetterSourceQueues",
-        "sns": "Publish PublishBatch",
-        "events": "PutEvents",
-        "kinesis": "PutRecord PutRecords GetRecords GetShardIterator",
-        "firehose": "PutRecord PutRecordBatch",
-        "cloudwatch": "PutMetricData GetMetricData GetMetricStatistics ListMetrics",
-        "logs": "PutLogEvents",
-    }.items()
-}
 _RESOURCE_TYPES = {"s3": S3_OBJECT, "lambda": FUNCTION, "dynamodb": TABLE}
 
 # Lambda's older operations are recorded with the date of their API.
@@ -108,9 +84,8 @@ class Activity(NamedTuple):
 def activity_of(call: Call) -> Activity:
     service, operation = call.service, call.operation
     is_global = service == "iam" or call.region == "aws-global"
-    is_data = operation in _DATA_EVENTS.get(service, ()) or (
-        service == "s3" and "Key" in call.params
-    )
+    spec = spec_of(service)
+    is_data = operation in spec.data_events or (service == "s3" and "Key" in call.params)
     region = GLOBAL_REGION if is_global else call.region
     name = call.params.get("Bucket") if service == "s3" else None
     if name and (bucket := StoredBucket.find(name)):
@@ -118,7 +93,7 @@ def activity_of(call: Call) -> Activity:
     return Activity(
         call.caller.account,
         region,
-        _SERVICE_NAMES.get(service, service),
+        spec.endpoint_prefix or spec.name,
         _EVENT_NAMES.get((service, operation), operation),
         is_global,
         operation.startswith(_READING) or operation in _OTHER_READS,

@@ -5,14 +5,18 @@ Source: LookupEvents.
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...runtime.arns import name_of
-from ...runtime.clock import to_datetime
+from ...runtime.clock import seconds_of, timestamp, to_datetime
 from ...runtime.errors import AwsError, NotModelledError
-from ...runtime.service import Api, Call, Json, operation, page
-from ..eventbridge.model import compact, seconds_of, timestamp
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
+from ...shared.json_text import compact
 from .activity import Activity
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 KEPT_SECONDS = 90 * 86_400
 _PAGING = ("NextToken", "MaxResults", "NextToken")
@@ -59,6 +63,8 @@ class Noted(NamedTuple):
 
 
 class HistoryApi(Api):
+    cloud: "Cloud"
+
     @operation(*_PAGING)
     def lookup_events(
         self,

@@ -7,11 +7,11 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ...shared.patterns import Field
-from ..eventbridge.event_pattern import parsed
+from ...shared.patterns.event_pattern import parsed
 from .activity import Activity
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 _RECORD_FIELDS = ("eventName", "eventSource", "userIdentity", "requestParameters", "errorCode")
 
@@ -19,8 +19,7 @@ _RECORD_FIELDS = ("eventName", "eventSource", "userIdentity", "requestParameters
 def is_awaited(cloud: "Cloud", activity: Activity) -> bool:
     """A change, by any rule about API calls; a read or a data event, by a rule that names it."""
     is_change = activity.is_management and not activity.read_only
-    for rule in cloud.eventbridge.rules():
-        pattern = rule.settings["EventPattern"]
+    for pattern in cloud.eventbridge.patterns():
         if _is_about_calls(pattern) if is_change else _names(pattern, activity.name):
             return True
     return False

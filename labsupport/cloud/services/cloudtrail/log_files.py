@@ -12,12 +12,12 @@ from ...runtime.arns import parse
 from ...runtime.errors import AwsError
 from ...runtime.ids import Ids
 from ...runtime.service import Json
-from ..eventbridge.model import compact
+from ...shared.json_text import compact
 from . import bucket_policy
 from .trail import Trail
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 INTERVAL_SECONDS = 300
 

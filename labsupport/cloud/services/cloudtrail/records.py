@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 from ...iam.policies import Principal
 from ...runtime.arns import name_of
-from ...runtime.service import Call, Json, present
-from ..dynamodb.time_to_live import table_arn
+from ...runtime.service import Call, Json, present, table_arn
 from . import fields
 from .activity import TABLE, Activity, activity_of
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 _ADDRESS = "203.0.113.10"  # from a range that is kept for documentation
 _DENIALS = ("AccessDenied", "AccessDeniedException", "AuthorizationError")

@@ -6,12 +6,16 @@ Source: CreateTrail, UpdateTrail, DescribeTrails and PutEventSelectors.
 import copy
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...runtime.arns import parse
 from ...runtime.errors import AwsError, NotModelledError
 from ...runtime.service import Api, Call, Json, operation
 from . import bucket_policy, selectors
 from .trail import Trail
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 MAX_TRAILS = 5
 _NAME = re.compile(r"(?=.{3,128}$)(?!\d+(\.\d+){3}$)[A-Za-z0-9]+([._-][A-Za-z0-9]+)*")
@@ -21,6 +25,8 @@ _DEFAULTS = {"IncludeGlobalServiceEvents": True, "IsMultiRegionTrail": False}
 
 
 class TrailApi(Api):
+    cloud: "Cloud"
+
     @operation(*_SETTINGS, *_ALWAYS_OFF)
     def create_trail(self, call: Call, name: str) -> Json:
         """A new trail logs nothing until StartLogging."""

@@ -1,19 +1,20 @@
 """Amazon CloudWatch: metrics and alarms."""
 
-from typing import TYPE_CHECKING
+from ...runtime.spec import PageSize, Refusal, ServiceSpec, TagDialect
+from .service import CloudWatch
 
-from ...runtime.service import Api
-from ...shared.tagging import TagApi
-from .alarm_api import AlarmApi
-from .metric_api import MetricApi
-from .metrics import Metrics
+__all__ = ["SPEC", "CloudWatch"]
 
-if TYPE_CHECKING:
-    from ...cloud import Cloud
-
-
-class CloudWatch:
-    def __init__(self, cloud: "Cloud") -> None:
-        self.metrics = Metrics(cloud.clock)
-        alarms = AlarmApi(cloud)
-        self.apis: list[Api] = [MetricApi(cloud), alarms, TagApi(cloud, alarms.tags_of)]
+SPEC = ServiceSpec(
+    "cloudwatch",
+    CloudWatch,
+    endpoint_prefix="monitoring",
+    creates=("PutMetricAlarm",),
+    data_events=("PutMetricData", "GetMetricData", "GetMetricStatistics", "ListMetrics"),
+    invalid_code="ValidationError",
+    bad_token_code="InvalidNextToken",
+    page_sizes={"ListMetrics": PageSize(500, 500)},
+    tags=TagDialect(
+        "Tags", ("Key", "Value"), "InvalidParameterValue", Refusal("ResourceNotFoundException", 404)
+    ),
+)

@@ -15,11 +15,11 @@ from ...runtime.clock import Timer, cancel
 from ...runtime.errors import AwsError
 from ...runtime.origin import Origin
 from ...runtime.service import Json
+from ...shared.metrics import MetricKey, minute_of
 from .announcement import announcement
-from .metrics import MetricKey, minute_of
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from ...core import Core
 
 COMPARISONS: dict[str, tuple[Callable[[float, float], bool], str]] = {
     "GreaterThanThreshold": (operator.gt, "greater than"),
@@ -56,7 +56,7 @@ def next_state(breaches: list[bool | None], settings: Json) -> str | None:
 
 
 class Alarm:
-    def __init__(self, cloud: "Cloud", arn: str, key: MetricKey, settings: Json) -> None:
+    def __init__(self, cloud: "Core", arn: str, key: MetricKey, settings: Json) -> None:
         self.arn = arn
         self.settings = settings
         self.state = "INSUFFICIENT_DATA"
@@ -80,7 +80,7 @@ class Alarm:
     def stop(self) -> None:
         cancel(self._timer)
         self._ticking = False
-        self._cloud.cloudwatch.metrics.watchers[self._key].remove(self.wake)
+        self._cloud.metrics.watchers[self._key].remove(self.wake)
 
     def wake(self) -> None:
         clock = self._cloud.clock
@@ -110,7 +110,7 @@ class Alarm:
         return int(self.settings["EvaluationPeriods"]) + _EXTRA_PERIODS
 
     def _watch(self) -> None:
-        self._cloud.cloudwatch.metrics.watchers[self._key].append(self.wake)
+        self._cloud.metrics.watchers[self._key].append(self.wake)
         self.wake()
 
     def _schedule(self, minute: float, action: Callable[[], None]) -> None:
@@ -120,7 +120,7 @@ class Alarm:
 
     def _evaluate(self) -> None:
         minute, settings = minute_of(self._cloud.clock.now), self.settings
-        metrics, threshold = self._cloud.cloudwatch.metrics, settings["Threshold"]
+        metrics, threshold = self._cloud.metrics, settings["Threshold"]
         compare, words = COMPARISONS[settings["ComparisonOperator"]]
         ends = range(minute, minute - self._width * self._periods, -self._width)
         values = [
@@ -154,9 +154,7 @@ class Alarm:
     def _notify(self, topic: str, old: str) -> None:
         cloud, notification = self._cloud, announcement(self, old)
         try:
-            cloud.sns.deliver(
-                aws_service("cloudwatch", self.arn), topic, notification, Origin("alarm")
-            )
+            cloud.deliver(aws_service("cloudwatch", self.arn), topic, notification, Origin("alarm"))
         except AwsError as error:
             cloud.record(
                 trace.AlarmActionFailed(cloud.clock.now, self.arn, topic, error.explanation)

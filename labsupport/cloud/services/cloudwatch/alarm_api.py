@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING
 
 from ...runtime.arns import parse
 from ...runtime.errors import AwsError, NotModelledError
-from ...runtime.service import Api, Call, Json, operation, page
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
 from ...shared.tagging import Tags, given_tags
 from .alarm import ACTIONS, COMPARISONS, Alarm
 from .metric_api import minutes_in
 from .metrics import key_in
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from ...core import Core
 
 _REQUIRED = (
     "MetricName",
@@ -40,7 +41,7 @@ _PAGING = ("NextToken", "MaxRecords", "NextToken")
 
 
 class AlarmApi(Api):
-    def __init__(self, cloud: "Cloud") -> None:
+    def __init__(self, cloud: "Core") -> None:
         super().__init__(cloud)
         self._alarms: dict[str, Alarm] = {}
 

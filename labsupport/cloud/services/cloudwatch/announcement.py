@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from botocore.loaders import create_loader
 
 from ...runtime.arns import parse
+from ...runtime.interfaces import Parcel
 from ...runtime.service import Json, present
-from ..sns.notification import Notification
 
 if TYPE_CHECKING:
     from .alarm import Alarm
 
 
-def announcement(alarm: "Alarm", old_state: str) -> Notification:
+def announcement(alarm: "Alarm", old_state: str) -> Parcel:
     settings, arn = alarm.settings, parse(alarm.arn)
     region = _region_names().get(arn.region, arn.region)
     message = {
@@ -35,7 +35,7 @@ def announcement(alarm: "Alarm", old_state: str) -> Notification:
         "Trigger": _trigger(settings),
     }
     subject = f'{alarm.state}: "{settings["AlarmName"]}" in {region}'
-    return Notification(json.dumps(message), subject)
+    return Parcel(json.dumps(message), subject=subject)
 
 
 def _trigger(settings: Json) -> Json:

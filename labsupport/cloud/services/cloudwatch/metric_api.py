@@ -13,8 +13,10 @@ from botocore.utils import parse_to_aware_datetime
 
 from ...runtime.clock import START_EPOCH, to_datetime
 from ...runtime.errors import AwsError, NotModelledError
-from ...runtime.service import Api, Call, Json, operation, page
-from .metrics import STATISTICS, key_in, minute_of
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
+from ...shared.metrics import STATISTICS, minute_of
+from .metrics import key_in
 
 MAX_DATAPOINTS = 1_440
 MAX_SECONDS_BEHIND = 14 * 86_400
@@ -45,7 +47,7 @@ class MetricApi(Api):
                 f"{MAX_DATAPOINTS:,}. You may reduce the datapoints requested by increasing "
                 "Period, or decreasing the time range.",
             )
-        series = self.cloud.cloudwatch.metrics.series.get(key_in(call, call.params))
+        series = self.cloud.metrics.series.get(key_in(call, call.params))
         points: dict[datetime, Json] = {}
         for name in statistics:
             for at, value in self._values(call, call.params, name, period, call.params.get("Unit")):
@@ -101,7 +103,7 @@ class MetricApi(Api):
         moments = [self._moment_of(datum) for datum in metric_data]
         for datum, at in zip(metric_data, moments, strict=True):
             key = key_in(call, datum | {"Namespace": namespace})
-            self.cloud.cloudwatch.metrics.put(key, datum["Value"], datum.get("Unit", "None"), at)
+            self.cloud.metrics.put(key, datum["Value"], datum.get("Unit", "None"), at)
         return {}
 
     @operation("NextToken")
@@ -119,7 +121,7 @@ class MetricApi(Api):
                 "MetricName": key.name,
                 "Dimensions": [{"Name": name, "Value": value} for name, value in key.dimensions],
             }
-            for key in self.cloud.cloudwatch.metrics.series
+            for key in self.cloud.metrics.series
             if (key.account, key.region) == (call.caller.account, call.region)
             and namespace in (None, key.namespace)
             and metric_name in (None, key.name)
@@ -161,7 +163,7 @@ class MetricApi(Api):
         if first < 0:  # before the cloud began; keep the periods aligned with StartTime
             first = first % width - width
         last = math.ceil(min(end, self.cloud.clock.now) / 60)
-        metrics = self.cloud.cloudwatch.metrics
+        metrics = self.cloud.metrics
         return [
             (to_datetime(minute * 60), value)
             for minute in range(first, last, width)

@@ -1,1 +1,27 @@
-"""DynamoDB. moto keeps the tables."""
+"""Amazon DynamoDB. moto keeps the tables."""
+
+from ...runtime.spec import Refusal, ServiceSpec
+from .service import DynamoDb
+
+__all__ = ["SPEC", "DynamoDb"]
+
+SPEC = ServiceSpec(
+    "dynamodb",
+    DynamoDb,
+    creates=("CreateTable",),
+    resource_parameters=("TableName",),
+    data_events=(
+        "GetItem",
+        "PutItem",
+        "UpdateItem",
+        "DeleteItem",
+        "Query",
+        "Scan",
+        "BatchGetItem",
+        "BatchWriteItem",
+        "TransactGetItems",
+        "TransactWriteItems",
+    ),
+    denial=Refusal("AccessDeniedException", 400),
+    outage=Refusal("InternalServerError", 500),
+)

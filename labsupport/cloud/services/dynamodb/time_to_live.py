@@ -16,19 +16,16 @@ from ...runtime.moto_backend import StoredTable
 from ...runtime.service import Call, Json
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from ...core import Core
+from ...runtime.service import table_arn
 
 HOUR = 3_600
 LAG_SECONDS = (HOUR, 48 * HOUR)  # "typically within two days"
 IGNORED_AGE_SECONDS = 5 * 365.25 * 24 * HOUR
 
 
-def table_arn(call: Call, table: str) -> str:
-    return table if table.startswith("arn:") else call.arn(f"table/{table}")
-
-
 class TimeToLive:
-    def __init__(self, cloud: "Cloud") -> None:
+    def __init__(self, cloud: "Core") -> None:
         self._cloud = cloud
         self._random = random.Random(f"time-to-live-{cloud.seed}")
         self._changed_at: dict[str, float] = {}

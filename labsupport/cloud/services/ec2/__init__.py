@@ -3,20 +3,15 @@
 It is kept here because moto's EC2 takes seconds to load, and its instances change state at once.
 """
 
-from typing import TYPE_CHECKING
+from ...runtime.spec import Refusal, ServiceSpec
+from .service import Ec2
 
-from ...runtime.service import Api
-from .group_api import GroupApi
-from .instance_api import InstanceApi
-from .region_api import RegionApi
-from .resources import Resources
-from .tag_api import TagApi
+__all__ = ["SPEC", "Ec2"]
 
-if TYPE_CHECKING:
-    from ...cloud import Cloud
-
-
-class Ec2:
-    def __init__(self, cloud: "Cloud") -> None:
-        self.resources = Resources(cloud)
-        self.apis: list[Api] = [api(cloud) for api in (InstanceApi, GroupApi, TagApi, RegionApi)]
+SPEC = ServiceSpec(
+    "ec2",
+    Ec2,
+    creates=("RunInstances", "CreateSecurityGroup"),
+    denial=Refusal("UnauthorizedOperation", 403),
+    bad_token_code="InvalidPaginationToken",
+)

@@ -6,12 +6,16 @@ Source: CreateSecurityGroup, AuthorizeSecurityGroupIngress and RevokeSecurityGro
 import ipaddress
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...runtime.errors import AwsError, NotModelledError
-from ...runtime.service import Api, Call, Json, operation, page, present
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation, present
 from .instance_api import state_of
 from .resources import GROUP, INSTANCE, PAGING, Resource
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 _IN, _OUT = "IpPermissions", "IpPermissionsEgress"
 _RANGES = {"IpRanges": "CidrIp", "Ipv6Ranges": "CidrIpv6"}
@@ -32,6 +36,8 @@ class _Rule(NamedTuple):
 
 
 class GroupApi(Api):
+    cloud: "Cloud"
+
     @operation("TagSpecifications")
     def create_security_group(self, call: Call, group_name: str, description: str) -> Json:
         resources = self.cloud.ec2.resources

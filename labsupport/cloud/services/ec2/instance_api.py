@@ -6,12 +6,17 @@ instances".
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from ...runtime.arns import parse
 from ...runtime.errors import AwsError
 from ...runtime.origin import Origin
-from ...runtime.service import Api, Call, Json, operation, page
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
 from .resources import GROUP, INSTANCE, PAGING, Resource
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 TRANSITION_SECONDS = 3
 MAX_AT_ONCE = 100
@@ -37,6 +42,8 @@ def state_of(instance: Resource) -> str:
 
 
 class InstanceApi(Api):
+    cloud: "Cloud"
+
     @operation("TagSpecifications", "ClientToken")
     def run_instances(
         self,

@@ -4,9 +4,13 @@ Source: DescribeRegions, and the Account Management Guide's "Enable or disable A
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...runtime.errors import NotModelledError
 from ...runtime.service import Api, Call, Json, operation
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 ENABLED_BY_DEFAULT = (
     "ap-northeast-1",
@@ -30,6 +34,8 @@ ENABLED_BY_DEFAULT = (
 
 
 class RegionApi(Api):
+    cloud: "Cloud"
+
     @operation()
     def describe_regions(
         self, call: Call, region_names: Sequence[str] = (), all_regions: bool = False

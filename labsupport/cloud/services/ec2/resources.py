@@ -14,7 +14,7 @@ from ...runtime.ids import Ids
 from ...runtime.service import Call, Json
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 INSTANCE, GROUP = "instance", "security-group"
 PAGING = ("NextToken", "MaxResults", "NextToken")

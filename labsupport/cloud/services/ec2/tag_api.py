@@ -4,10 +4,15 @@ Source: CreateTags, DeleteTags and DescribeTags.
 """
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...runtime.errors import NotModelledError
-from ...runtime.service import Api, Call, Json, operation, page
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
 from .resources import GROUP, INSTANCE, PAGING, Resource, passes, tags_in
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 _FILTERS = {
     "resource-id": "ResourceId",
@@ -18,6 +23,8 @@ _FILTERS = {
 
 
 class TagApi(Api):
+    cloud: "Cloud"
+
     @operation("Resources")
     def create_tags(self, call: Call, tags: Sequence[Json]) -> Json:
         for resource in self._named(call):

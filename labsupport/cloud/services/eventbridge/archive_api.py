@@ -3,19 +3,26 @@
 Source: CreateArchive and UpdateArchive.
 """
 
+from typing import TYPE_CHECKING
+
 from ...runtime.arns import name_of, parse
 from ...runtime.clock import to_datetime
-from ...runtime.service import Api, Call, Json, operation, page
-from ...shared.patterns import Pattern
-from . import event_pattern
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
+from ...shared.patterns import Pattern, event_pattern
 from .errors import PAGING, already_exists, check_spelling, invalid, not_found
 from .model import Archive
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 _SETTINGS = ("Description", "EventPattern", "RetentionDays")
 _FOREVER = 0
 
 
 class ArchiveApi(Api):
+    cloud: "Cloud"
+
     @operation(*_SETTINGS)
     def create_archive(self, call: Call, archive_name: str, event_source_arn: str) -> Json:
         check_spelling(archive_name, call.shape.members["ArchiveName"], "archiveName")

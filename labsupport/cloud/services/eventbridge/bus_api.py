@@ -3,15 +3,23 @@
 Source: CreateEventBus and DeleteEventBus.
 """
 
+from typing import TYPE_CHECKING
+
 from ...runtime.arns import parse
 from ...runtime.clock import to_datetime
-from ...runtime.service import Api, Call, Json, operation, page, present
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation, present
 from ...shared.tagging import given_tags
 from .errors import PAGING, already_exists, check_spelling, invalid
 from .model import DEFAULT_BUS, Bus
 
+if TYPE_CHECKING:
+    from .service import Cloud
+
 
 class BusApi(Api):
+    cloud: "Cloud"
+
     @operation("Tags")
     def create_event_bus(self, call: Call, name: str, description: str | None = None) -> Json:
         check_spelling(name, call.shape.members["Name"], "name")

@@ -11,15 +11,15 @@ from ...iam.access import aws_service
 from ...runtime import trace
 from ...runtime.arns import name_of, parse
 from ...runtime.errors import AwsError
+from ...runtime.interfaces import Parcel
 from ...runtime.origin import Origin
 from ...runtime.service import Json, present
-from ..cloudwatch.metrics import MetricKey
-from ..sqs.sending import Draft
+from ...shared.metrics import MetricKey
 from . import targets
 from .model import DEFAULT_BUS, Event, Rule
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 DEFAULT_RETRIES = 185
 DEFAULT_MAX_AGE_SECONDS = 86_400
@@ -33,7 +33,7 @@ def count_for(cloud: "Cloud", rule: Rule, *metrics: str) -> None:
     dimensions = (*([] if bus == DEFAULT_BUS else [("EventBusName", bus)]), ("RuleName", rule.name))
     for metric in metrics:
         key = MetricKey(account, region, "AWS/Events", metric, dimensions)
-        cloud.cloudwatch.metrics.put(key, 1, "Count", cloud.clock.now)
+        cloud.metrics.put(key, 1, "Count", cloud.clock.now)
 
 
 class Delivery:
@@ -110,9 +110,9 @@ class Delivery:
             RETRY_ATTEMPTS=str(self._retries) if exhausted else None,
         )
         attributes = {n: {"DataType": "String", "StringValue": text} for n, text in facts.items()}
-        letter, origin = Draft(self._event.text, attributes), Origin("failure", self._track)
+        letter, origin = Parcel(self._event.text, attributes), Origin("failure", self._track)
         try:
-            cloud.sqs.deliver(aws_service("events", rule.arn), queue, letter, origin)
+            cloud.deliver(aws_service("events", rule.arn), queue, letter, origin)
         except AwsError as refusal:
             count_for(cloud, rule, "InvocationsFailedToBeSentToDlq")
             self._drop(f"{reason}, and its target DLQ failed: {refusal.explanation.rstrip('.')}")

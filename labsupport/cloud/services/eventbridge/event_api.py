@@ -3,17 +3,23 @@
 Source: PutEvents, TestEventPattern, and the User Guide's "Calculating PutEvents event entry size".
 """
 
+from typing import TYPE_CHECKING
+
 from ...runtime import trace
 from ...runtime.arns import name_of
+from ...runtime.clock import seconds_of
 from ...runtime.errors import NotModelledError
 from ...runtime.origin import origin_of_call
 from ...runtime.service import Api, Call, Json, operation
+from ...shared.json_text import strict_json
 from ...shared.patterns import misses
-from ..sns.filter_policy import strict_json
+from ...shared.patterns.event_pattern import parsed
 from .errors import invalid
-from .event_pattern import parsed
-from .model import DEFAULT_BUS, Event, seconds_of
+from .model import DEFAULT_BUS, Event
 from .routing import route
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 MAX_REQUEST_BYTES = 1_048_576
 _TIME_BYTES = 14
@@ -23,6 +29,8 @@ _ENVELOPE = ("id", "account", "source", "time", "region", "detail-type")
 
 
 class EventApi(Api):
+    cloud: "Cloud"
+
     @operation()
     def put_events(self, call: Call, entries: list[Json]) -> Json:
         if any("TraceHeader" in entry for entry in entries):

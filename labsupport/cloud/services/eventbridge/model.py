@@ -3,36 +3,19 @@
 Source: EventBridge User Guide, "AWS service event metadata".
 """
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cached_property
-from typing import Any
-
-from botocore.utils import parse_to_aware_datetime
 
 from ...runtime.arns import name_of, parse
-from ...runtime.clock import START_EPOCH, to_datetime
+from ...runtime.clock import timestamp
 from ...runtime.service import Json
+from ...shared.json_text import compact
 from ...shared.patterns import Pattern
 
 DEFAULT_BUS = "default"
 WITH_READS = "ENABLED_WITH_ALL_CLOUDTRAIL_MANAGEMENT_EVENTS"
 SECONDS_IN_A_DAY = 86_400
-
-
-def compact(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)
-
-
-def timestamp(seconds: float) -> str:
-    return f"{to_datetime(seconds):%Y-%m-%dT%H:%M:%SZ}"
-
-
-def seconds_of(moment: datetime | str | float) -> float:
-    """A timestamp in any form that boto3 takes, on the cloud's clock."""
-    return round(float(parse_to_aware_datetime(moment).timestamp()) - START_EPOCH, 6)
 
 
 @dataclass(frozen=True)

@@ -8,16 +8,17 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from ...runtime.arns import name_of, parse
-from ...runtime.clock import to_datetime
+from ...runtime.clock import seconds_of, to_datetime
 from ...runtime.errors import AwsError
 from ...runtime.origin import Origin
-from ...runtime.service import Api, Call, Json, operation, page, present
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation, present
 from .errors import PAGING, already_exists, check_spelling, invalid_parameter, not_found, too_many
-from .model import Bus, Event, seconds_of
+from .model import Bus, Event
 from .routing import route
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 MAX_ACTIVE = 10
 STARTING_SECONDS = 5
@@ -52,6 +53,8 @@ class _Replay:
 
 
 class ReplayApi(Api):
+    cloud: "Cloud"
+
     def __init__(self, cloud: "Cloud") -> None:
         super().__init__(cloud)
         self._replays: dict[str, _Replay] = {}

@@ -17,7 +17,7 @@ from .mismatch import explanation
 from .model import WITH_READS, Bus, Event, Rule
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 Objection = tuple[trace.Mismatch, str]
 

@@ -4,13 +4,19 @@ Source: PutRule, PutTargets and DeleteRule.
 """
 
 import copy
+from typing import TYPE_CHECKING
 
 from ...runtime.arns import name_of
-from ...runtime.service import Api, Call, Json, operation, page
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
+from ...shared.patterns import event_pattern
 from ...shared.tagging import given_tags
-from . import event_pattern, targets
+from . import targets
 from .errors import PAGING, check_spelling, invalid, not_found, too_many
 from .model import DEFAULT_BUS, Bus, Rule
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 MAX_TARGETS = 5
 MAX_RULES = 300
@@ -18,6 +24,8 @@ _SETTINGS = ("EventPattern", "State", "Description", "RoleArn")
 
 
 class RuleApi(Api):
+    cloud: "Cloud"
+
     @operation("EventBusName", "Tags", *_SETTINGS)
     def put_rule(self, call: Call, name: str) -> Json:
         """Replaces every setting, the state included, and keeps the targets and the tags."""

@@ -10,13 +10,13 @@ from typing import Any
 from ...runtime.clock import to_iso
 from ...runtime.errors import NotModelledError
 from ...runtime.service import Json
+from ...shared import json_paths
+from ...shared.json_text import compact
 from .errors import invalid
-from .model import Event, Rule, compact
+from .model import Event, Rule
 
 SETTINGS = frozenset({"Input", "InputPath", "InputTransformer"})
 
-_STEP = re.compile(r"\.([^.\[\]\s]+)|\[(\d+)\]")
-_PATH = re.compile(rf"\$(?:{_STEP.pattern})*")
 _PLACEHOLDER = re.compile(r"<([\w.-]+)>")
 _TOKEN = re.compile(rf'\\.|"|{_PLACEHOLDER.pattern}')
 _RESERVED = {
@@ -55,7 +55,7 @@ def check(target: Json) -> None:
 def check_path(path: str, target_id: str) -> None:
     if path.startswith("$") and "*" in path:
         raise NotModelledError("wildcards in the JSON paths of an EventBridge target")
-    if not _PATH.fullmatch(path):
+    if not json_paths.is_plain(path):
         raise invalid(f"InputPath for target {target_id} is invalid.")
 
 
@@ -86,15 +86,8 @@ def resolved(setting: str | None, event: Event) -> str | None:
     return None if found is _ABSENT else found if isinstance(found, str) else compact(found)
 
 
-def _at(node: Any, path: str) -> Any:
-    for key, index in _STEP.findall(path):
-        if key and isinstance(node, dict) and key in node:
-            node = node[key]
-        elif index and isinstance(node, list) and int(index) < len(node):
-            node = node[int(index)]
-        else:
-            return _ABSENT
-    return node
+def _at(fields: Json, path: str) -> Any:
+    return json_paths.find(fields, json_paths.literal(path), _ABSENT)
 
 
 def _reserved(rule: Rule, event: Event, ingested_at: float) -> Json:

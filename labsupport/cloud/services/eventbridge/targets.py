@@ -11,26 +11,26 @@ from ...iam.access import aws_service, role_session
 from ...iam.policies import Principal
 from ...runtime.arns import name_of, parse
 from ...runtime.errors import AwsError, NotModelledError
+from ...runtime.interfaces import Parcel
 from ...runtime.origin import Origin
 from ...runtime.service import Json
-from ..sns.notification import Notification
-from ..sqs.sending import Draft
+from ...runtime.spec import spec_of
 from . import target_input
 from .errors import invalid, invalid_parameter
 from .model import Event, Rule
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
-# By the service in the ARN: its name in boto3, and how the resource begins.
+# By the service in the ARN: how the resource begins.
 _KINDS = {
-    "sqs": ("sqs", ""),
-    "sns": ("sns", ""),
-    "lambda": ("lambda", "function:"),
-    "states": ("stepfunctions", "stateMachine:"),
-    "events": ("events", "event-bus/"),
-    "kinesis": ("kinesis", "stream/"),
-    "firehose": ("firehose", "deliverystream/"),
+    "sqs": "",
+    "sns": "",
+    "lambda": "function:",
+    "states": "stateMachine:",
+    "events": "event-bus/",
+    "kinesis": "stream/",
+    "firehose": "deliverystream/",
 }
 _NEED_A_ROLE = ("states", "events", "kinesis", "firehose")
 _OWN_PARAMETERS = {"SqsParameters": "sqs", "KinesisParameters": "kinesis"}
@@ -65,7 +65,7 @@ def check(rule: Rule, target: Json) -> None:
     service, region, account, resource = parse(arn)
     if not service:
         raise invalid_parameter(arn, "Provided Arn is not in correct format")
-    if service not in _KINDS or not resource.startswith(_KINDS[service][1]):
+    if service not in _KINDS or not resource.startswith(_KINDS[service]):
         raise NotModelledError(f"the EventBridge target {arn}")
     if account != home.account:
         raise NotModelledError("EventBridge targets in another account")
@@ -111,34 +111,28 @@ def hand_over(
         )
     except ValueError as error:
         raise DeliveryError("INVALID_JSON", "Invalid input for target.", str(error)) from None
-    if cloud.interference.is_down(_KINDS[service][0], name_of(arn)):
+    if cloud.interference.is_down(spec_of(service).name, name_of(arn)):
         raise DeliveryError(
             "ERROR_FROM_TARGET", "The service is unavailable.", f"{name_of(arn)} is down"
         )
     try:
-        match service:
-            case "sqs":
-                group = target_input.resolved(_group(target), event)
-                cloud.sqs.deliver(sender, arn, Draft(text, group=group), origin)
-            case "sns":
-                cloud.sns.deliver(sender, arn, Notification(text), origin)
-            case "lambda":
-                cloud.lambda_.deliver(sender, arn, text, origin)
-            case "states":
-                cloud.stepfunctions.start(sender, arn, text, origin)
-            case "kinesis":
-                key = target_input.resolved(_partition_key_path(target), event) or ""
-                cloud.kinesis.put(sender, arn, text.encode(), key, origin)
-            case "firehose":
-                cloud.firehose.put(sender, arn, text.encode(), origin)
-            case _:
-                _forward(cloud, sender, arn, event, origin)
+        if service == "events":
+            _forward(cloud, sender, arn, event, origin)
+        else:
+            cloud.deliver(sender, arn, _parcel(target, event, text), origin)
     except AwsError as error:
         code = _ERROR_CODES.get(error.query_code or error.code)
         code = code or ("NO_PERMISSIONS" if "KMS" in error.code.upper() else "INVALID_PARAMETER")
         raise DeliveryError(
             code, error.message, error.explanation + _aside(sender, error)
         ) from None
+
+
+def _parcel(target: Json, event: Event, text: str) -> Parcel:
+    if parse(target["Arn"]).service == "kinesis":
+        key = target_input.resolved(_partition_key_path(target), event)
+        return Parcel(text, partition_key=key or "")
+    return Parcel(text, group=target_input.resolved(_group(target), event))
 
 
 def _group(target: Json) -> str | None:

@@ -21,8 +21,8 @@ from .destination import Destination
 from .events import Delivered, DeliveryDelayed
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
     from .delivery_stream import DeliveryStream
+    from .service import Cloud
 
 RETRY_SECONDS = 300
 

@@ -9,17 +9,18 @@ from ...runtime import trace
 from ...runtime.arns import name_of
 from ...runtime.clock import Timer, cancel
 from ...runtime.errors import AwsError
+from ...runtime.interfaces import StreamSource
 from ...runtime.origin import Origin
-from ..kinesis.stream import CHANGE_SECONDS, Stream
 from .batch import RETRY_SECONDS, Held, assume, drop, write
 from .destination import Destination
 from .events import DeliveryDelayed
 from .transformation import Transformation
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 KEEPS_SECONDS = 86_400
+CREATION_SECONDS = 5
 POLL_SECONDS = 1
 _READING = ("DescribeStream", "GetShardIterator", "GetRecords", "ListShards")
 
@@ -33,7 +34,7 @@ class DeliveryStream:
         self.source: Source | None = None
         self.deleted = False
         self._cloud = cloud
-        self._active_at = self.created_at + (CHANGE_SECONDS if cloud.validating else 0)
+        self._active_at = self.created_at + (CREATION_SECONDS if cloud.validating else 0)
         self._buffer: list[Held] = []
         self._size = 0
         self._timer: Timer | None = None
@@ -88,7 +89,7 @@ class Source:
 
     def __init__(self, cloud: "Cloud", reader: DeliveryStream, arn: str, role: str) -> None:
         self.arn, self.role = arn, role
-        self.stream: Stream | None = cloud.kinesis.streams.get(arn)
+        self.stream: StreamSource | None = cloud.kinesis.source(arn)
         """None in a restored copy whose stream had been deleted."""
         self._cloud, self._reader = cloud, reader
         self._after = self.stream.sequence if self.stream else 0

@@ -13,13 +13,12 @@ from ...runtime.arns import name_of, parse
 from ...runtime.clock import to_millis
 from ...runtime.errors import AwsError
 from ...runtime.service import Json
-from ..lambda_.invocation import Request
 from .batch import Held, assume, write
 from .destination import MIB
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
     from .delivery_stream import DeliveryStream
+    from .service import Cloud
 
 DEFAULT_RETRIES = 3
 _RETRY_SECONDS = 1
@@ -44,11 +43,11 @@ class Transformation:
                     write(self._cloud, self._stream, records)
             return
         cloud, stream, self._attempts = self._cloud, self._stream, self._attempts + 1
-        request = Request(cloud.ids.uuid(), json.dumps(self._event()), "sync")
+        event = json.dumps(self._event())
         try:
             role = self._parameters.get("RoleArn", stream.destination.role)
-            target = cloud.lambda_.invocable(assume(cloud, stream.arn, role), self._function)
-            cloud.lambda_.invoker.start(target, request, self._finished)
+            caller = assume(cloud, stream.arn, role)
+            cloud.lambda_.call(caller, self._function, event, self._finished)
         except AwsError as error:
             self._failed("Lambda.InvokeFailed", error.explanation)
 

@@ -33,7 +33,7 @@ class RecordStored(ShardWrite):
 
 
 @dataclass(frozen=True, slots=True)
-class PutThrottled(ShardWrite):
+class PutThrottled(ShardWrite, trace.OverLimit):
     reason: str
 
 

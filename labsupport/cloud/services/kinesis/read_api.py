@@ -8,7 +8,7 @@ import json
 from bisect import bisect_left, bisect_right
 from datetime import datetime
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from botocore.utils import parse_to_aware_datetime
 
@@ -19,6 +19,9 @@ from .events import ReadThrottled, RecordRead
 from .scaling_api import shard_of
 from .shard import MIB, Record, Shard
 from .stream import Stream
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 ITERATOR_SECONDS = 300
 MAX_RECORDS, MAX_BYTES = 10_000, 10 * MIB
@@ -45,6 +48,8 @@ class _Position(NamedTuple):
 
 
 class ReadApi(Api):
+    cloud: "Cloud"
+
     @operation("StreamName", "StreamARN")
     def get_shard_iterator(
         self,
@@ -101,7 +106,7 @@ class ReadApi(Api):
         return response | {"NextShardIterator": following.encode()}
 
     def _admit(self, stream: Stream, shard: Shard) -> None:
-        now, metrics = self.cloud.clock.now, self.cloud.cloudwatch.metrics
+        now, metrics = self.cloud.clock.now, self.cloud.metrics
         reason = shard.why_busy(now, len(stream.followers))
         metrics.add(stream.arn, "ReadProvisionedThroughputExceeded", reason is not None)
         if reason:

@@ -4,11 +4,16 @@ Source: UpdateShardCount, SplitShard, MergeShards and UpdateStreamMode; Kinesis 
 Developer Guide, "Quotas and Limits".
 """
 
+from typing import TYPE_CHECKING
+
 from ...runtime.errors import AwsError, NotModelledError
 from ...runtime.service import Api, Call, Json, operation
 from .errors import described, invalid, refusal
 from .shard import Shard
 from .stream import Stream, even_starts
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 MAX_SHARDS = 500
 """The local cloud's own limit. AWS's quota depends on the Region."""
@@ -16,6 +21,8 @@ _TIMES_A_DAY = {"UpdateShardCount": 10, "UpdateStreamMode": 2}
 
 
 class ScalingApi(Api):
+    cloud: "Cloud"
+
     @operation("StreamName", "StreamARN", "ScalingType")
     def update_shard_count(self, call: Call, target_shard_count: int) -> Json:
         stream = self._provisioned(call)

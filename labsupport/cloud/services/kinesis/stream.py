@@ -20,7 +20,7 @@ from .events import PutThrottled, RecordStored, ShardsChanged
 from .shard import HASH_KEYS, Record, Shard, hash_of
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 SHORTEST_RETENTION_HOURS, LONGEST_RETENTION_HOURS = 24, 8_760
 DEFAULT_RECORD_KIB = 1_024
@@ -87,7 +87,7 @@ class Stream:
     # Records
 
     def put(self, data: bytes, key: str, hash_key: int | None, origin: Origin) -> Record:
-        cloud, now, metrics = self._cloud, self._cloud.clock.now, self._cloud.cloudwatch.metrics
+        cloud, now, metrics = self._cloud, self._cloud.clock.now, self._cloud.metrics
         shard = self._holder_of(hash_of(key) if hash_key is None else hash_key)
         size, body = size_of(data, key), data.decode(errors="replace")
         reason = shard.why_full(now, size)

@@ -5,10 +5,12 @@ UpdateMaxRecordSize.
 """
 
 import re
+from typing import TYPE_CHECKING
 
 from ...runtime.clock import to_datetime
 from ...runtime.errors import NotModelledError
-from ...runtime.service import Api, Call, Json, operation, page
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
 from .errors import broken_constraint, described, invalid, refusal
 from .scaling_api import MAX_SHARDS
 from .stream import (
@@ -19,6 +21,9 @@ from .stream import (
     Stream,
 )
 
+if TYPE_CHECKING:
+    from .service import Cloud
+
 NAMES = ("StreamName", "StreamARN")
 MAX_CREATING = 5
 _NAME = "[a-zA-Z0-9_.-]+"
@@ -26,6 +31,8 @@ _DEFAULT_PAGE = 100
 
 
 class StreamApi(Api):
+    cloud: "Cloud"
+
     @operation("MaxRecordSizeInKiB")
     def create_stream(
         self,

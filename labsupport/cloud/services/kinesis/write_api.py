@@ -3,18 +3,25 @@
 Source: PutRecord and PutRecords.
 """
 
+from typing import TYPE_CHECKING
+
 from ...runtime.errors import AwsError
 from ...runtime.origin import Origin, origin_of_call
-from ...runtime.service import Api, Call, Json, operation
+from ...runtime.service import Api, Call, Json, as_bytes, operation
 from .errors import broken_constraint, invalid
 from .shard import HASH_KEYS, MIB
 from .stream import Stream, size_of
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 MAX_KEY_LENGTH = 256
 MAX_BATCH_BYTES = 10 * MIB
 
 
 class WriteApi(Api):
+    cloud: "Cloud"
+
     @operation("StreamName", "StreamARN", "Data", "PartitionKey", "ExplicitHashKey")
     def put_record(self, call: Call, sequence_number_for_ordering: str = "0") -> Json:
         stream = self.cloud.kinesis.named_in(call)
@@ -42,11 +49,6 @@ class WriteApi(Api):
             except AwsError as error:
                 results.append({"ErrorCode": error.code, "ErrorMessage": error.message})
         return {"FailedRecordCount": sum("ErrorCode" in r for r in results), "Records": results}
-
-
-def as_bytes(data: bytes | bytearray | str) -> bytes:
-    """boto3 takes text for a blob too."""
-    return data.encode() if isinstance(data, str) else bytes(data)
 
 
 def check_record(stream: Stream, entry: Json) -> None:

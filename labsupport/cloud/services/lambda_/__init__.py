@@ -1,85 +1,24 @@
 """AWS Lambda."""
 
-from typing import TYPE_CHECKING
+from ...runtime.spec import MetricHome, PageSize, Refusal, ServiceSpec
+from .service import Lambda
 
-from ...iam.policies import Principal
-from ...runtime.arns import Arn, unqualified
-from ...runtime.errors import AwsError
-from ...runtime.origin import Origin
-from ...runtime.service import Api, Call
-from .account_api import AccountApi
-from .async_api import AsyncSettingsApi
-from .async_events import AsyncEvent
-from .errors import invalid, not_found
-from .function import LATEST, Function, Target, qualified
-from .function_api import FunctionApi
-from .invoke_api import InvokeApi
-from .invoker import Invoker
-from .mapping_api import MappingApi
-from .poller import Poller
-from .version_api import VersionApi
+__all__ = ["SPEC", "Lambda"]
 
-if TYPE_CHECKING:
-    from ...cloud import Cloud
-
-
-class Lambda:
-    def __init__(self, cloud: "Cloud") -> None:
-        self.functions: dict[str, Function] = {}
-        self.pollers: dict[str, Poller] = {}
-        self.archives: dict[str, bytes] = {}
-        self.invoker = Invoker(cloud)
-        groups = FunctionApi, VersionApi, InvokeApi, AsyncSettingsApi, MappingApi, AccountApi
-        self.apis: list[Api] = [api(cloud) for api in groups]
-        self._cloud = cloud
-
-    def find(self, arn: str) -> Target | None:
-        bare = unqualified(arn)
-        function, qualifier = self.functions.get(bare), arn[len(bare) + 1 :] or None
-        if function is None:
-            return None
-        alias = function.aliases.get(qualifier or "")
-        version = function.versions.get(alias["FunctionVersion"] if alias else qualifier or LATEST)
-        return Target(function, qualifier, version) if version else None
-
-    def arn_named_by(self, call: Call) -> str:
-        """FunctionName may be a name, a partial ARN or an ARN, each with a qualifier or not."""
-        name: str = call.params["FunctionName"]
-        if not name.startswith("arn:"):
-            account, _, name = name.rpartition(":function:")
-            name = str(
-                Arn("lambda", call.region, account or call.caller.account, f"function:{name}")
-            )
-        qualifier = call.params.get("Qualifier")
-        arn = f"{unqualified(name)}:{qualifier}" if qualifier else name
-        if name not in (arn, unqualified(arn)):
-            raise invalid(
-                "The derived qualifier from the function name does not match the specified "
-                "qualifier."
-            )
-        return arn
-
-    def named_by(self, call: Call, if_missing: AwsError | None = None) -> Target:
-        """The function that a call names, if the caller may make that call on it."""
-        arn = self.arn_named_by(call)
-        target = self.find(arn)
-        if target is None:
-            raise if_missing or not_found(f"Function not found: {arn}")
-        self._cloud.access.require(call.caller, f"lambda:{call.operation}", arn, target.policy)
-        return target
-
-    def invocable(self, caller: Principal, arn: str) -> Target:
-        target = self.find(arn)
-        if target is None:
-            raise not_found(f"Function not found: {qualified(arn)}")
-        self._cloud.access.require(caller, "lambda:InvokeFunction", arn, target.policy)
-        return target
-
-    def deliver(self, sender: Principal, arn: str, payload: str, origin: Origin) -> None:
-        """An asynchronous invocation. Once this returns, the sender's part is over."""
-        AsyncEvent.accept(self._cloud, self.invocable(sender, arn), payload, origin)
-
-    def wake_pollers(self) -> None:
-        """Something that a mapping was waiting for may have changed."""
-        for poller in self.pollers.values():
-            poller.wake()
+SPEC = ServiceSpec(
+    "lambda",
+    Lambda,
+    creates=("CreateFunction", "CreateAlias", "PublishVersion", "CreateEventSourceMapping"),
+    resource_parameters=("FunctionName",),
+    data_events=("Invoke",),
+    denial=Refusal("AccessDeniedException", 403),
+    outage=Refusal("ServiceException", 500),
+    invalid_code="ValidationException",
+    bad_token_code="InvalidParameterValueException",
+    page_sizes={
+        "ListEventSourceMappings": PageSize(100, 100),
+        "ListFunctions": PageSize(50, 50),
+        "ListVersionsByFunction": PageSize(50, 50),
+    },
+    metrics=MetricHome("AWS/Lambda", "FunctionName"),
+)

@@ -3,8 +3,13 @@
 Source: GetAccountSettings, and the Lambda Developer Guide's "Lambda quotas".
 """
 
+from typing import TYPE_CHECKING
+
 from ...runtime.service import Api, Call, Json, operation
 from .invoker import ACCOUNT_CONCURRENCY
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 _CODE_LIMITS = {
     "TotalCodeSize": 75 * 2**30,
@@ -14,6 +19,8 @@ _CODE_LIMITS = {
 
 
 class AccountApi(Api):
+    cloud: "Cloud"
+
     @operation()
     def get_account_settings(self, call: Call) -> Json:
         self.cloud.access.require(call.caller, "lambda:GetAccountSettings", "*")

@@ -4,17 +4,24 @@ Source: PutFunctionEventInvokeConfig.
 """
 
 import copy
+from typing import TYPE_CHECKING
 
-from ...runtime.service import Api, Call, Json, operation, page, with_status
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation, with_status
 from . import destinations
 from .errors import check_pattern, invalid, not_found
 from .function import LATEST, PAGING, Target, qualified
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 _NAME = ("FunctionName", "Qualifier")
 _SETTINGS = ("MaximumRetryAttempts", "MaximumEventAgeInSeconds", "DestinationConfig")
 
 
 class AsyncSettingsApi(Api):
+    cloud: "Cloud"
+
     @operation(*_NAME, *_SETTINGS)
     def put_function_event_invoke_config(self, call: Call) -> Json:
         """Replaces every setting: what the call leaves out goes back to its default."""

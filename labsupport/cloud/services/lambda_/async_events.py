@@ -19,7 +19,7 @@ from .function import Target
 from .invocation import Request
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 MAX_EVENT_BYTES = 1_048_576
 DEFAULT_RETRIES = 2
@@ -58,7 +58,7 @@ class AsyncEvent:
     @classmethod
     def accept(cls, cloud: "Cloud", target: Target, payload: str, origin: Origin) -> str:
         request = Request(cloud.ids.uuid(), payload, "async")
-        cloud.cloudwatch.metrics.add(target.function.arn, "AsyncEventsReceived", 1)
+        cloud.metrics.add(target.function.arn, "AsyncEventsReceived", 1)
         cls(cloud, target, request, request.id, origin)
         if cloud.faults.duplicate():
             again = Origin("duplicate", request.id, origin.lineage)
@@ -73,7 +73,7 @@ class AsyncEvent:
             return
         self._target = target
         age = (cloud.clock.now - self._accepted_at) * 1000
-        cloud.cloudwatch.metrics.add(self._where, "AsyncEventAge", age, "Milliseconds")
+        cloud.metrics.add(self._where, "AsyncEventAge", age, "Milliseconds")
         try:
             cloud.lambda_.invoker.start(target, self._request, self._finished)
         except RecursionStoppedError as refusal:
@@ -113,7 +113,7 @@ class AsyncEvent:
 
     def _give_up(self, condition: str) -> None:
         cloud, reason = self._cloud, _CONDITIONS[condition]
-        cloud.cloudwatch.metrics.add(self._where, "AsyncEventsDropped", 1)
+        cloud.metrics.add(self._where, "AsyncEventsDropped", 1)
         outcomes: list[tuple[trace.Net, str, AwsError | None]] = []
         if arn := self._destination("OnFailure"):
             error = self._send_record(arn, condition, "failure")
@@ -145,7 +145,7 @@ class AsyncEvent:
         try:
             destinations.send(self._cloud, self._target, arn, record, {}, self._origin(via))
         except AwsError as error:
-            self._cloud.cloudwatch.metrics.add(self._where, "DestinationDeliveryFailures", 1)
+            self._cloud.metrics.add(self._where, "DestinationDeliveryFailures", 1)
             return error
         return None
 
@@ -162,7 +162,7 @@ class AsyncEvent:
         try:
             destinations.send(self._cloud, self._target, arn, event, attributes, origin)
         except AwsError as error:
-            self._cloud.cloudwatch.metrics.add(self._where, "DeadLetterErrors", 1)
+            self._cloud.metrics.add(self._where, "DeadLetterErrors", 1)
             return error
         return None
 

@@ -3,42 +3,24 @@
 Source: Lambda Developer Guide, "Handling errors for an SQS event source in Lambda".
 """
 
-import base64
 import json
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...runtime import trace
-from ...runtime.origin import Lineage
-from ...runtime.service import Json, present
-from ...shared import message_attributes
-from ..sqs import receipts
-from ..sqs.message import Message, md5_of_body
-from ..sqs.queue import Queue
-from .invocation import MAX_PAYLOAD_BYTES
+from ...runtime.interfaces import MAX_PAYLOAD_BYTES, Polled
 
 _KEY = "batchItemFailures"
 _EMPTY_RESPONSES: tuple[Any, ...] = (None, "", [])
-_METADATA_BYTES = 700
-
-
-class Item(NamedTuple):
-    id: str
-    track: str
-    handle: str
-    record: str
-    lineage: Lineage
-    hidden_until: float
 
 
 @dataclass
 class Batch:
-    items: list[Item] = field(default_factory=list)
+    items: list[Polled] = field(default_factory=list)
     size: int = 0
 
-    def reserve(self, message: Message) -> bool:
-        """Make room for the message, unless the event would pass the payload limit."""
-        needed = len(json.dumps(message.body)) + len(str(message.attributes)) + _METADATA_BYTES
+    def reserve(self, needed: int) -> bool:
+        """Make room for so many bytes, unless the event would pass the payload limit."""
         if self.size and self.size + needed > MAX_PAYLOAD_BYTES:
             return False
         self.size += needed
@@ -48,46 +30,13 @@ class Batch:
         return f'{{"Records": [{",".join(item.record for item in self.items)}]}}'
 
 
-def item_for(queue: Queue, message: Message, windowed: bool) -> Item:
-    handle = receipts.handle_for(queue, message)
-    record = {
-        "messageId": message.id,
-        "receiptHandle": handle,
-        "body": message.body,
-        "attributes": message.system_attributes(),
-        "messageAttributes": {name: _attribute(a) for name, a in message.attributes.items()},
-        "md5OfMessageAttributes": message_attributes.md5_of(message.attributes),
-        "md5OfBody": md5_of_body(message.body),
-        "eventSource": "aws:sqs",
-        "eventSourceARN": queue.arn,
-        "awsRegion": queue.region,
-    }
-    if not (message.attributes or windowed):  # recorded on AWS: null with a window, else absent
-        del record["md5OfMessageAttributes"]
-    hidden_until = message.received_at + queue.settings.visibility
-    return Item(
-        message.id, message.track, handle, json.dumps(record), message.lineage, hidden_until
-    )
-
-
-def _attribute(attribute: Json) -> Json:
-    binary = attribute.get("BinaryValue")
-    return present(
-        stringValue=attribute.get("StringValue"),
-        binaryValue=binary and base64.b64encode(binary).decode(),
-        stringListValues=[],
-        binaryListValues=[],
-        dataType=attribute["DataType"],
-    )
-
-
 class Answer(NamedTuple):
-    failed: list[Item]
+    failed: list[Polled]
     reading: trace.Reading | None = None
     detail: str = ""
 
 
-def read_response(response: str, items: list[Item], reports_failures: bool) -> Answer:
+def read_response(response: str, items: list[Polled], reports_failures: bool) -> Answer:
     """Which messages of a run that returned normally stay on the queue."""
     body = json.loads(response)
     if not reports_failures:

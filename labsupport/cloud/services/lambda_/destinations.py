@@ -3,23 +3,21 @@
 Source: Lambda Developer Guide, "Capturing records of Lambda asynchronous invocations".
 """
 
-import json
 from typing import TYPE_CHECKING
 
 from botocore.exceptions import ClientError
 
 from ...runtime.arns import parse, unqualified
 from ...runtime.errors import AwsError
+from ...runtime.interfaces import Parcel
 from ...runtime.moto_backend import bucket_owner
 from ...runtime.origin import Origin
 from ...shared.message_attributes import Attributes
-from ..sns.notification import Notification
-from ..sqs.sending import Draft
 from .errors import invalid
 from .function import Target
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 ACTIONS = {
     "sqs": "SendMessage",
@@ -68,21 +66,16 @@ def send(
     cloud: "Cloud", target: Target, arn: str, body: str, attributes: Attributes, origin: Origin
 ) -> None:
     match parse(arn).service:
-        case "sqs":
-            cloud.sqs.deliver(target.role, arn, Draft(body, attributes), origin)
-        case "sns":
-            cloud.sns.deliver(target.role, arn, Notification(body, attributes=attributes), origin)
-        case "lambda":
-            cloud.lambda_.deliver(target.role, arn, body, origin)
+        case "s3":
+            key = f"aws/lambda/async/{target.function.name}/{cloud.now:%Y/%m/%d/%Y-%m-%dT%H.%M.%S}"
+            _put_object(cloud, target, arn, f"{key}-{cloud.ids.uuid()}", body)
         case "events":
             outcome = f"Lambda Function Invocation Result - {origin.via.capitalize()}"
             resources = [arn, target.qualified_arn]
-            cloud.eventbridge.deliver(
-                target.role, arn, "lambda", outcome, json.loads(body), resources, origin
-            )
+            event = Parcel(body, source="lambda", detail_type=outcome, resources=resources)
+            cloud.deliver(target.role, arn, event, origin)
         case _:
-            key = f"aws/lambda/async/{target.function.name}/{cloud.now:%Y/%m/%d/%Y-%m-%dT%H.%M.%S}"
-            _put_object(cloud, target, arn, f"{key}-{cloud.ids.uuid()}", body)
+            cloud.deliver(target.role, arn, Parcel(body, attributes), origin)
 
 
 def _put_object(cloud: "Cloud", target: Target, bucket_arn: str, key: str, body: str) -> None:
@@ -98,9 +91,7 @@ def _exists(cloud: "Cloud", arn: str) -> bool:
     service, _, _, resource = parse(arn)
     if service == "s3":
         return bucket_owner(resource) == cloud.account
-    if service == "events":
-        return cloud.eventbridge.find(arn) is not None
-    return arn in cloud.sqs.queues or arn in cloud.sns.topics or cloud.lambda_.find(arn) is not None
+    return cloud.destination(arn).exists(arn)
 
 
 def _role_may_send(cloud: "Cloud", target: Target, arn: str) -> bool:
@@ -110,12 +101,5 @@ def _role_may_send(cloud: "Cloud", target: Target, arn: str) -> bool:
         return (
             listing.allowed and decide(target.role, "s3:PutObject", f"{arn}/aws/lambda/*").allowed
         )
-    if service == "sqs":
-        policy = cloud.sqs.queues[arn].settings.policy
-    elif service == "sns":
-        policy = cloud.sns.topics[arn].policy
-    elif service == "events":
-        policy = None
-    else:
-        policy = (other := cloud.lambda_.find(arn)) and other.policy
+    policy = cloud.destination(arn).policy_of(arn)
     return decide(target.role, f"{service}:{ACTIONS[service]}", arn, policy or None).allowed

@@ -1,18 +1,20 @@
 """An execution environment: it loads the handler once and keeps its module state while warm."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from ...patches import sessions
 from ...patches.ambient import Surroundings
-from ...runtime.arns import parse
+from ...runtime.arns import Arn, parse
+from ...runtime.interfaces import LogStream
 from ...runtime.output import new_root_logger
 from . import layers
 from .function import Target
 from .importer import Importer
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 
 class RuntimeFailure(Exception):
@@ -51,6 +53,20 @@ class Environment:
         self.importer = Importer(target.version.code, provided)
         self.handler: Callable[[Any, Any], Any] | None = None
         self._handler_name: str = settings["Handler"]
+
+    @property
+    def module_names(self) -> Iterable[str]:
+        return self.importer.code.sources
+
+    @property
+    def modules(self) -> Mapping[str, ModuleType]:
+        return self.importer.modules
+
+    def open_log(self, cloud: "Cloud", target: Target) -> LogStream | None:
+        """A role that may not write logs leaves none."""
+        _, region, account, _ = parse(target.arn)
+        group = str(Arn("logs", region, account, f"log-group:{self.log_group}"))
+        return cloud.logs.stream_for(target.role, group, self.log_stream)
 
     def load_handler(self) -> Callable[[Any, Any], Any]:
         if self.handler is None:

@@ -3,18 +3,23 @@
 import copy
 import json
 import re
+from typing import TYPE_CHECKING
 
 from ...iam import policies
 from ...iam.access import aws_service
 from ...runtime import moto_backend
 from ...runtime.arns import parse
 from ...runtime.errors import AwsError, NotModelledError
-from ...runtime.service import Api, Call, Json, operation, page, present, with_status
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation, present, with_status
 from . import destinations, layers
 from .errors import check_pattern, conflict, invalid, not_found
 from .function import LATEST, PAGING, Function, Target, Version
 from .importer import Code
 from .version_api import publish
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 MAX_TIMEOUT_SECONDS = 1_800  # CreateFunction, under Timeout
 MAX_ENVIRONMENT_BYTES = 4_096  # "Lambda quotas"
@@ -53,6 +58,8 @@ _RESERVED_VARIABLES = re.compile(
 
 
 class FunctionApi(Api):
+    cloud: "Cloud"
+
     @operation(*_SETTINGS, "FunctionName", "Publish")
     def create_function(self, call: Call, code: Json, tags: Json | None = None) -> Json:
         service = self.cloud.lambda_

@@ -12,9 +12,9 @@ from collections.abc import Sequence
 from types import CodeType, ModuleType
 from typing import Any
 
+from ...runtime.unwinding import TASK_ROOT
 from .errors import invalid
 
-TASK_ROOT = "/var/task/"
 MAX_UNZIPPED_BYTES = 262_144_000  # Lambda Developer Guide, "Lambda quotas"
 
 _IN_THE_RUNTIME = sys.stdlib_module_names | {

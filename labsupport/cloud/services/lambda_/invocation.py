@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 from ...runtime import trace
 from ...runtime.clock import cancel
+from ...runtime.interfaces import MAX_PAYLOAD_BYTES
 from ...runtime.origin import Lineage
 from ...runtime.tasks import Task
+from ...runtime.unwinding import TASK_ROOT
 from .environment import Environment, RuntimeFailure
 from .function import Target
-from .importer import TASK_ROOT
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 COLD_START_SECONDS = 0.2
 OVERHEAD_SECONDS = 0.01
-MAX_PAYLOAD_BYTES = 6_291_456  # Invoke: a synchronous request or response
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +60,9 @@ class Invocation:
         run: int,
         on_finish: Callable[["Invocation", trace.Finished], None],
     ) -> None:
-        self.cloud, self.target, self.request, self.run = cloud, target, request, run
+        self.cloud, self.target, self.request, self.number = cloud, target, request, run
+        self.function, self.function_name = target.function.arn, target.function.name
+        self.request_id, self.messages = request.id, request.messages
         self.lineage = (*request.lineage[-255:], target.function.arn)
         self.lines: list[str] = []
         self.started = cloud.clock.now
@@ -70,7 +72,7 @@ class Invocation:
         version = target.version
         self._init_seconds = 0.0 if version.idle else COLD_START_SECONDS
         self.environment = version.idle.pop() if version.idle else Environment(cloud, target)
-        self._log = cloud.logs.stream_for(target, self.environment)
+        self._log = self.environment.open_log(cloud, target)
         self.deadline = self.started + self._init_seconds + version.timeout
         self._task = Task(self, self._run_handler, cloud.ambient.around)
         self.log(f"START RequestId: {request.id} Version: {version.number}\n")
@@ -91,6 +93,9 @@ class Invocation:
         self._spun = True
         self.cloud.limits.note_spin(self.target.function.name)
         self._task.kill()
+
+    def go_cold(self) -> None:
+        self.target.version.idle.clear()
 
     def exit(self, status: object) -> None:
         reason = f"with error: exit status {status}" if status else "without providing a reason"
@@ -158,7 +163,7 @@ class Invocation:
             now,
             self.target.function.arn,
             request.messages,
-            self.run,
+            self.number,
             request.mode,
             self.started,
             outcome,

@@ -7,7 +7,7 @@ import base64
 import io
 import json
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from botocore.response import StreamingBody
 
@@ -15,17 +15,23 @@ from ...runtime import trace
 from ...runtime.arns import parse
 from ...runtime.clock import Signal
 from ...runtime.errors import AwsError
+from ...runtime.interfaces import MAX_PAYLOAD_BYTES
 from ...runtime.origin import origin_of_call
 from ...runtime.service import Api, Call, Json, operation, present, with_status
 from .async_events import MAX_EVENT_BYTES, AsyncEvent
 from .errors import check_pattern, conflict, invalid, not_found
 from .function import Target
-from .invocation import MAX_PAYLOAD_BYTES, Request
+from .invocation import Request
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 _LOG_TAIL_BYTES = 4_096
 
 
 class InvokeApi(Api):
+    cloud: "Cloud"
+
     @operation("FunctionName", "Qualifier")
     def invoke(
         self,

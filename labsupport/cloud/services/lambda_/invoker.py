@@ -16,7 +16,7 @@ from .function import Function, Target
 from .invocation import Invocation, Request
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 ACCOUNT_CONCURRENCY = 1_000
 RECURSION_LIMIT = 16
@@ -48,7 +48,7 @@ class Invoker:
         cloud.record(
             trace.Invoked(cloud.clock.now, function.arn, request.messages, self._runs, request.mode)
         )
-        cloud.cloudwatch.metrics.add(function.arn, "ConcurrentExecutions", function.running)
+        cloud.metrics.add(function.arn, "ConcurrentExecutions", function.running)
         run = Invocation(cloud, target, request, self._runs, partial(self._end, pool, on_finish))
         cloud.interference.run_started(run)
         return run
@@ -56,7 +56,7 @@ class Invoker:
     def _end(
         self, pool: str, on_finish: OnFinish, invocation: Invocation, finished: trace.Finished
     ) -> None:
-        function, metrics = invocation.target.function, self._cloud.cloudwatch.metrics
+        function, metrics = invocation.target.function, self._cloud.metrics
         self._unreserved_runs[pool] -= 1
         function.running -= 1
         if invocation.environment.handler is not None:
@@ -72,7 +72,7 @@ class Invoker:
         cloud, laps = self._cloud, request.lineage.count(function.arn)
         if laps >= RECURSION_LIMIT and function.recursive_loop == "Terminate":
             cloud.record(trace.RecursionStopped(cloud.clock.now, function.arn, request.messages))
-            cloud.cloudwatch.metrics.add(function.arn, "RecursiveInvocationsDropped", 1)
+            cloud.metrics.add(function.arn, "RecursiveInvocationsDropped", 1)
             raise RecursionStoppedError
 
     def _refuse_excess(self, function: Function, request: Request) -> None:
@@ -85,5 +85,5 @@ class Invoker:
             reason = "ConcurrentInvocationLimitExceeded"
         if full:
             cloud.record(trace.Throttled(cloud.clock.now, function.arn, request.messages, reason))
-            cloud.cloudwatch.metrics.add(function.arn, "Throttles", 1)
+            cloud.metrics.add(function.arn, "Throttles", 1)
             raise ThrottleError(reason)

@@ -5,13 +5,18 @@ Amazon SQS event source mapping".
 """
 
 import copy
+from typing import TYPE_CHECKING
 
 from ...runtime.arns import name_of, parse
 from ...runtime.errors import NotModelledError
-from ...runtime.service import Api, Call, Json, operation, page, with_status
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation, with_status
 from .errors import check_pattern, conflict, invalid, not_found
 from .function import PAGING, Target
 from .poller import POLLING_ACTIONS, Poller
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 MAX_BATCH_WITHOUT_WINDOW = 10
 
@@ -37,6 +42,8 @@ _FOR_STREAMS_ONLY = (
 
 
 class MappingApi(Api):
+    cloud: "Cloud"
+
     @operation("FunctionName", *_SETTINGS, *_FOR_STREAMS_ONLY)
     def create_event_source_mapping(
         self, call: Call, event_source_arn: str = "", enabled: bool = True
@@ -126,7 +133,7 @@ class MappingApi(Api):
     def _check_queue(self, arn: str, target: Target) -> None:
         if parse(arn).region != parse(target.arn).region:
             raise invalid("Event source region must match Lambda region")
-        queue = self.cloud.sqs.queues.get(arn)
+        queue = self.cloud.sqs.source(arn)
         if queue is None:
             raise invalid(
                 "Error occurred while ReceiveMessage. SQS Error Code: "
@@ -134,17 +141,15 @@ class MappingApi(Api):
                 "does not exist."
             )
         for action in POLLING_ACTIONS:
-            decision = self.cloud.access.decide(
-                target.role, f"sqs:{action}", arn, queue.settings.policy
-            )
+            decision = self.cloud.access.decide(target.role, f"sqs:{action}", arn, queue.policy)
             if not decision.allowed:
                 raise invalid(
                     f"The function execution role does not have permissions to call {action} on SQS"
                 )
         # Checked only here: a later change to the queue or the function gets through.
-        if queue.settings.visibility < target.version.timeout:
+        if queue.visibility < target.version.timeout:
             raise invalid(
-                f"Queue visibility timeout: {queue.settings.visibility} seconds is less than "
+                f"Queue visibility timeout: {queue.visibility} seconds is less than "
                 f"Function timeout: {target.version.timeout} seconds"
             )
 

@@ -11,17 +11,15 @@ from typing import TYPE_CHECKING
 from ...runtime import trace
 from ...runtime.clock import Timer, cancel
 from ...runtime.errors import AwsError
+from ...runtime.interfaces import QueueSource
 from ...runtime.service import Json
-from ..sqs import receipts
-from ..sqs.message import Message
-from ..sqs.queue import Queue
-from .batches import Batch, item_for, read_response
+from .batches import Batch, read_response
 from .errors import RecursionStoppedError, ThrottleError
 from .function import Target
 from .invocation import Request
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 POLLING_ACTIONS = ("ReceiveMessage", "DeleteMessage", "GetQueueAttributes")
 STARTING_CONCURRENCY = 5
@@ -35,7 +33,7 @@ class Poller:
     def __init__(self, cloud: "Cloud", settings: Json) -> None:
         self.settings = settings
         self._cloud = cloud
-        self._queue: Queue | None = None
+        self._queue: QueueSource | None = None
         self._polling = False
         self._concurrency = STARTING_CONCURRENCY
         self._scaling: Timer | None = None
@@ -56,32 +54,30 @@ class Poller:
     def _poll(self) -> None:
         self._polling = False
         queue, target = self._attach(), self._cloud.lambda_.find(self.settings["FunctionArn"])
-        if not (queue and target and queue.order.has_deliverable()):
+        if not (queue and target and queue.has_deliverable()):
             if not self._batches_out:
                 self._scale_to(STARTING_CONCURRENCY)
             return
         try:
-            self._cloud.sqs.at_arn(target.role, "ReceiveMessage", queue.arn)
+            queue.admit(target.role)
         except AwsError:
             return
         ceiling = self.settings.get("ScalingConfig", {}).get("MaximumConcurrency", MAX_CONCURRENCY)
-        while self._batches_out < min(self._concurrency, ceiling) and queue.order.has_deliverable():
+        while self._batches_out < min(self._concurrency, ceiling) and queue.has_deliverable():
             self._gather(queue)
-            if not queue.settings.visibility:
+            if not queue.visibility:
                 return  # what was just received is visible again, and has woken us
-        if queue.order.has_deliverable() and self._concurrency < ceiling and self._scaling is None:
+        if queue.has_deliverable() and self._concurrency < ceiling and self._scaling is None:
             self._scaling = self._cloud.clock.after(1, self._scale_up)
 
-    def _attach(self) -> Queue | None:
+    def _attach(self) -> QueueSource | None:
         enabled = self.settings["State"] == "Enabled"
-        queue = self._cloud.sqs.queues.get(self.settings["EventSourceArn"]) if enabled else None
-        if queue is not self._queue:
+        queue = self._cloud.sqs.source(self.settings["EventSourceArn"]) if enabled else None
+        if queue != self._queue:
             if self._queue:
-                self._queue.listeners.remove(self.wake)
-                self._queue.metrics.touch()
+                self._queue.unfollow(self.wake)
             if queue:
-                queue.listeners.append(self.wake)
-                queue.metrics.touch()
+                queue.follow(self.wake)
             self._queue = queue
         return queue
 
@@ -94,32 +90,31 @@ class Poller:
         self._scaling = None
         self._concurrency = max(STARTING_CONCURRENCY, concurrency)
 
-    def _gather(self, queue: Queue) -> None:
+    def _gather(self, queue: QueueSource) -> None:
         """A batch leaves when it is full, when its window ends, or before it would pass 6 MB."""
         size, window = self.settings["BatchSize"], self.settings["MaximumBatchingWindowInSeconds"]
         batch, too_big = self._gathering, []
 
-        def fits(message: Message) -> bool:
-            if batch.reserve(message):
+        def fits(needed: int) -> bool:
+            if batch.reserve(needed):
                 return True
-            too_big.append(message)
+            too_big.append(needed)
             return False
 
-        for message in queue.receive(size - len(batch.items), fits=fits):
-            batch.items.append(item_for(queue, message, windowed=window > 0))
+        batch.items += queue.receive(size - len(batch.items), fits, windowed=window > 0)
         if too_big or len(batch.items) >= size or not window:
             self._dispatch(queue)
         elif batch.items and self._window is None:
             self._window = self._cloud.clock.after(window, self._dispatch, queue)
 
-    def _dispatch(self, queue: Queue) -> None:
+    def _dispatch(self, queue: QueueSource) -> None:
         cancel(self._window)
         batch, self._gathering, self._window = self._gathering, Batch(), None
         if batch.items:
             self._batches_out += 1
             self._invoke(queue, batch, 1)
 
-    def _invoke(self, queue: Queue, batch: Batch, throttle_delay: int) -> None:
+    def _invoke(self, queue: QueueSource, batch: Batch, throttle_delay: int) -> None:
         cloud = self._cloud
         target = cloud.lambda_.find(self.settings["FunctionArn"])
         if target is None or self.settings["State"] != "Enabled":
@@ -145,7 +140,9 @@ class Poller:
             else:
                 self._release()
 
-    def _settle(self, queue: Queue, batch: Batch, target: Target, run: trace.Finished) -> None:
+    def _settle(
+        self, queue: QueueSource, batch: Batch, target: Target, run: trace.Finished
+    ) -> None:
         reports_failures = "ReportBatchItemFailures" in self.settings["FunctionResponseTypes"]
         self._release()
         if run.outcome != "success":
@@ -164,8 +161,7 @@ class Poller:
         for item in batch.items:
             if item.track not in kept:
                 with suppress(AwsError):  # denied, or too late: the message simply comes back
-                    self._cloud.sqs.at_arn(target.role, "DeleteMessage", queue.arn)
-                    receipts.delete(self._cloud, queue, item.handle)
+                    queue.delete(target.role, item)
 
     def _release(self) -> None:
         self._batches_out -= 1

@@ -1,10 +1,15 @@
 """Published versions and aliases."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from ...runtime.service import Api, Call, Json, operation, page, with_status
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation, with_status
 from .errors import check_pattern, conflict, not_found
 from .function import LATEST, PAGING, Function, Target, Version
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 
 def publish(function: Function) -> Version:
@@ -18,6 +23,8 @@ def publish(function: Function) -> Version:
 
 
 class VersionApi(Api):
+    cloud: "Cloud"
+
     @operation("FunctionName")
     def publish_version(self, call: Call) -> Json:
         function = self.cloud.lambda_.named_by(call).function

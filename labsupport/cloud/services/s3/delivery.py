@@ -17,10 +17,10 @@ from . import destinations, formats
 from .changes import Cause, Change
 from .configuration import Rule
 from .event_types import DETAIL_TYPES
-from .trace import ChangedUnwatched, ObjectChanged
+from .events import ChangedUnwatched, ObjectChanged
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 # AWS says only that it typically takes seconds, and sometimes a minute or longer.
 USUAL_SECONDS = 0.5

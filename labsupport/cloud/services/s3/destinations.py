@@ -11,40 +11,28 @@ from ...iam.access import aws_service
 from ...iam.policies import Principal
 from ...runtime.arns import parse
 from ...runtime.errors import AwsError
+from ...runtime.interfaces import Parcel
 from ...runtime.moto_backend import StoredBucket
 from ...runtime.origin import Origin
-from ..sns.notification import Notification
-from ..sqs.sending import Draft
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 _SUBJECT = "Amazon S3 Notification"
 
 
 def send(cloud: "Cloud", bucket: StoredBucket, arn: str, body: str, origin: Origin) -> None:
-    match parse(arn).service:
-        case "sqs":
-            cloud.sqs.deliver(_sender(bucket), arn, Draft(body), origin)
-        case "sns":
-            cloud.sns.deliver(_sender(bucket), arn, Notification(body, _SUBJECT), origin)
-        case _:
-            cloud.lambda_.deliver(_sender(bucket), arn, body, origin)
+    cloud.deliver(_sender(bucket), arn, Parcel(body, subject=_SUBJECT), origin)
 
 
 def obstacle(cloud: "Cloud", bucket: StoredBucket, arn: str) -> tuple[str, str] | None:
     """If S3 could not send there: its name for the destination, and the little that it says."""
     sender, service = _sender(bucket), parse(arn).service
     noun = "queue" if service == "sqs" else "topic"
-    if service != "lambda" and arn not in cloud.sqs.queues and arn not in cloud.sns.topics:
+    if service != "lambda" and not cloud.destination(arn).exists(arn):
         return arn, f"The destination {noun} does not exist"
     try:
-        if service == "sqs":
-            cloud.sqs.at_arn(sender, "SendMessage", arn).key_for_sending(sender)
-        elif service == "sns":
-            cloud.sns.topic(sender, "Publish", arn)
-        else:
-            cloud.lambda_.invocable(sender, arn)
+        cloud.destination(arn).admit(sender, arn)
     except AwsError:
         if service == "lambda":
             return f"{arn}, null", f"Not authorized to invoke function [{arn}]"

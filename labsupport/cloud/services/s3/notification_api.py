@@ -6,6 +6,7 @@ Source: PutBucketNotificationConfiguration and GetBucketNotificationConfiguratio
 import base64
 import warnings
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ...runtime.moto_backend import StoredBucket
 from ...runtime.origin import origin_of_call
@@ -15,8 +16,13 @@ from .changes import Cause
 from .configuration import Configuration, Rule
 from .errors import NotModelledWarning, S3Error
 
+if TYPE_CHECKING:
+    from .service import Cloud
+
 
 class NotificationApi(Api):
+    cloud: "Cloud"
+
     @operation("Bucket", "ExpectedBucketOwner")
     def put_bucket_notification_configuration(
         self,

@@ -15,7 +15,7 @@ from .delivery import announce
 from .errors import S3Error, invalid, malformed
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 _HOUR, _DAY = 3_600, 86_400
 # The far end of what AWS calls typical.
@@ -26,6 +26,8 @@ _SECONDS = {
 
 
 class Restores(Api):
+    cloud: "Cloud"
+
     def __init__(self, cloud: "Cloud") -> None:
         super().__init__(cloud)
         self._under_way: set[StoredObject] = set()

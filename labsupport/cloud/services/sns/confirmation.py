@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 from ...iam.access import aws_service
 from ...runtime.clock import to_iso
 from ...runtime.errors import AwsError
+from ...runtime.interfaces import Parcel
 from ...runtime.origin import Origin
-from ..sqs.sending import Draft
-from .inbox import Mail
+from ...shared.inbox import Mail
 from .notification import signature, site
 from .topic import Subscription
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 TOKEN_SECONDS = 2 * 86_400
 
@@ -49,6 +49,6 @@ def ask_to_confirm(cloud: "Cloud", subscription: Subscription) -> None:
         "SubscribeURL": f"{nowhere}/?Action=ConfirmSubscription&TopicArn={topic}&Token={token}",
         "Timestamp": to_iso(cloud.clock.now),
     }
-    draft = Draft(json.dumps(request | signature(topic), indent=2))
+    parcel = Parcel(json.dumps(request | signature(topic), indent=2))
     with suppress(AwsError):  # a queue that does not admit the topic never sees the request
-        cloud.sqs.deliver(aws_service("sns", topic), endpoint, draft, Origin())
+        cloud.deliver(aws_service("sns", topic), endpoint, parcel, Origin())

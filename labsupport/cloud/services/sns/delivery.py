@@ -11,17 +11,17 @@ from ...iam.access import aws_service
 from ...runtime import trace
 from ...runtime.arns import name_of
 from ...runtime.errors import AwsError
+from ...runtime.interfaces import Parcel
 from ...runtime.origin import Origin
 from ...runtime.service import Json, present
 from ...shared import deduplication
-from ..sqs.sending import Draft
+from ...shared.inbox import Mail
 from .filtering import Rejection, rejection
-from .inbox import Mail
 from .notification import Notification
 from .topic import Subscription, Topic
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 # Seconds before each retry: 3 at once, 2 a second apart, 10 that back off exponentially from 1 to
 # 20, and 100,000 more. That makes 100,015, over 23 days.
@@ -33,7 +33,7 @@ def fan_out(cloud: "Cloud", topic: Topic, notification: Notification, origin: Or
     notification = replace(notification, id=track, published_at=now)
     group = notification.group if topic.fifo else None
     cloud.record(origin.sent(now, track, topic.arn, notification.message, group))
-    cloud.cloudwatch.metrics.add(topic.arn, "NumberOfMessagesPublished", 1)
+    cloud.metrics.add(topic.arn, "NumberOfMessagesPublished", 1)
     if topic.fifo:
         key = notification.deduplication_id or deduplication.content_based_id(notification.message)
         by_group = topic.attributes.get("FifoThroughputScope") == "MessageGroup"
@@ -127,9 +127,9 @@ class _Copy:
         endpoint, origin = subscription.endpoint, Origin("topic", self._track, self._lineage)
         if subscription.protocol == "lambda":
             event = notification.lambda_event(subscription)
-            cloud.lambda_.deliver(self._sender, endpoint, event, origin)
+            cloud.deliver(self._sender, endpoint, Parcel(event), origin)
         elif subscription.protocol == "sqs":
-            cloud.sqs.deliver(self._sender, endpoint, self._draft(endpoint), origin)
+            cloud.deliver(self._sender, endpoint, self._parcel(endpoint), origin)
         else:
             text = notification.text_for(subscription)
             if subscription.protocol == "email-json":
@@ -140,16 +140,16 @@ class _Copy:
             return trace.Done(cloud.clock.now, self._track, subscription.arn)
         return trace.HandedOn(cloud.clock.now, self._track, subscription.arn, endpoint)
 
-    def _draft(self, queue_arn: str) -> Draft:
+    def _parcel(self, queue_arn: str) -> Parcel:
         subscription, notification = self._subscription, self._notification
         if subscription.raw:
-            draft = Draft(notification.text_for(subscription), notification.attributes)
+            parcel = Parcel(notification.text_for(subscription), notification.attributes)
         else:
-            draft = Draft(json.dumps(notification.envelope(subscription), indent=2))
+            parcel = Parcel(json.dumps(notification.envelope(subscription), indent=2))
         if queue_arn.endswith(".fifo"):
             key = notification.deduplication_id
-            return replace(draft, group=notification.group, deduplication_id=key)
-        return draft if notification.sequence_number else replace(draft, group=notification.group)
+            return replace(parcel, group=notification.group, deduplication_id=key)
+        return parcel if notification.sequence_number else replace(parcel, group=notification.group)
 
     def _dead_letter(self, reason: str) -> None:
         cloud, where = self._cloud, self._subscription.arn
@@ -159,7 +159,7 @@ class _Copy:
             return
         try:
             origin = Origin("failure", self._track, self._lineage)
-            cloud.sqs.deliver(self._sender, queue, self._draft(queue), origin)
+            cloud.deliver(self._sender, queue, self._parcel(queue), origin)
         except AwsError as error:
             self._count("NumberOfNotificationsFailedToRedriveToDlq")
             self._drop(f"{reason}, and its subscription DLQ failed: {error.explanation}")
@@ -175,4 +175,4 @@ class _Copy:
         self._cloud.record(trace.Dropped(now, self._track, self._subscription.arn, reason))
 
     def _count(self, metric: str) -> None:
-        self._cloud.cloudwatch.metrics.add(self._subscription.topic_arn, metric, 1)
+        self._cloud.metrics.add(self._subscription.topic_arn, metric, 1)

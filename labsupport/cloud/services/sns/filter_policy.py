@@ -3,14 +3,13 @@
 Source: SNS Developer Guide, "Filter policy constraints" and "Key matching".
 """
 
-import json
 import math
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 from ...runtime.errors import NotModelledError
 from ...shared import patterns
+from ...shared.json_text import strict_json
 from ...shared.patterns import Condition, Field, Pattern, PatternError
 from ...shared.patterns.conditions import listed, wildcard_pieces
 from .errors import invalid
@@ -44,16 +43,6 @@ def parsed(text: str, scope: str) -> Pattern:
     except PatternError as error:
         raise invalid(f"FilterPolicy: {error}") from None
     return [tuple(map(_with_strict_exists, alternative)) for alternative in pattern]
-
-
-def strict_json(text: str) -> Any:
-    def refuse(constant: str) -> None:
-        raise ValueError(f"Non-standard token '{constant}'")
-
-    try:
-        return json.loads(text, parse_constant=refuse)
-    except RecursionError:
-        raise ValueError("It is nested too deeply") from None
 
 
 def _check_limits(pattern: Pattern, fields: list[Field]) -> None:

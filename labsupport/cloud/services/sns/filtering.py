@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...runtime.service import Json
+from ...shared.json_text import strict_json
 from ...shared.message_attributes import Attributes
 from ...shared.patterns import Field, Miss, Pattern, misses, values_at
-from .filter_policy import strict_json
 
 _METRIC = "NumberOfNotificationsFilteredOut"
 _SHOWN_LENGTH = 80

@@ -5,16 +5,20 @@ Source: Publish and PublishBatch.
 
 import json
 import re
+from typing import TYPE_CHECKING
 
 from ...runtime.errors import NotModelledError
 from ...runtime.origin import origin_of_call
 from ...runtime.service import Api, Call, Json, operation
 from ...shared import deduplication, message_attributes
+from ...shared.inbox import Mail
 from .delivery import fan_out
 from .errors import invalid, refusal
-from .inbox import Mail
 from .notification import Notification
 from .topic import DEFAULT_MESSAGE_BYTES, Topic
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 MAX_BATCH = 10
 MAX_ENTRY_ID_LENGTH = 80
@@ -32,6 +36,8 @@ _FIELDS = (
 
 
 class PublishApi(Api):
+    cloud: "Cloud"
+
     @operation(*_FIELDS)
     def publish(
         self, call: Call, topic_arn: str = "", target_arn: str = "", phone_number: str = ""

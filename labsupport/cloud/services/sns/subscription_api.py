@@ -4,19 +4,26 @@ Source: Subscribe, ConfirmSubscription, Unsubscribe and SetSubscriptionAttribute
 """
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from ...runtime.arns import parse
 from ...runtime.errors import AwsError
-from ...runtime.service import Api, Call, Json, operation, page
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
 from .confirmation import ask_to_confirm, token_for
 from .errors import PAGING, check_arn, check_region, invalid, not_found, refusal
 from .subscription_settings import DEFAULTS, check_endpoint, updated
 from .topic import Subscription, Topic, check_fit_for_size
 
+if TYPE_CHECKING:
+    from .service import Cloud
+
 MAX_FILTER_POLICIES = 200  # for each topic ("Filter policy constraints")
 
 
 class SubscriptionApi(Api):
+    cloud: "Cloud"
+
     @operation()
     def subscribe(
         self,

@@ -6,15 +6,20 @@ Source: CreateTopic, SetTopicAttributes and AddPermission.
 import json
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ...iam import policies
 from ...iam.policy_conditions import listed
 from ...runtime.arns import parse
 from ...runtime.errors import NotModelledError
-from ...runtime.service import Api, Call, Json, operation, page
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
 from ...shared.deduplication import TOPIC_SEQUENCE, Deduplicator
 from .errors import PAGING, check_arn, invalid
 from .topic import DEFAULT_DELIVERY_POLICY, Topic, check_fit_for_size, default_policy
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 _NOT_MODELLED = re.compile(
     r"DeliveryPolicy|SignatureVersion|TracingConfig|ArchivePolicy|\w+Feedback(RoleArn|SampleRate)"
@@ -30,6 +35,8 @@ _POLICY_ACTION = re.compile(
 
 
 class TopicApi(Api):
+    cloud: "Cloud"
+
     @operation()
     def create_topic(
         self, call: Call, name: str, attributes: Json | None = None, tags: Sequence[Json] = ()

@@ -19,13 +19,15 @@ from .sending import Draft, check_routing, send
 from .settings import MAX_MESSAGE_BYTES, MAX_WAIT_SECONDS
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 MAX_BATCH = 10
 FIFO_CALLS_PER_SECOND = 300  # for each action (SQS Developer Guide, "Message quotas")
 
 
 class MessageApi(Api):
+    cloud: "Cloud"
+
     def __init__(self, cloud: "Cloud") -> None:
         super().__init__(cloud)
         self._second = 0

@@ -9,12 +9,12 @@ from collections import Counter, deque
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..cloudwatch.metrics import Statistics, key_for, minute_of
+from ...shared.metrics import Statistics, key_for, minute_of
 from .message import Message, State
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
     from .queue import Queue
+    from .service import Cloud
 
 ACTIVE_MINUTES = 6 * 60
 POISON_RECEIVES = 3
@@ -47,7 +47,7 @@ class QueueMetrics:
         self._sampling = False
         self._keys = [key_for(queue.arn, name) for name in (_AGE, *_GAUGES, *_COUNTERS)]
         for key in self._keys:
-            cloud.cloudwatch.metrics.series[key] = _QueueSeries(self._samples, key.name)
+            cloud.metrics.series[key] = _QueueSeries(self._samples, key.name)
         self.touch()
 
     def arrived(self, message: Message) -> None:
@@ -74,7 +74,7 @@ class QueueMetrics:
         self._counters = Counter()
         self._sampling = False
         for key in self._keys:
-            self._cloud.cloudwatch.metrics.announce(key)
+            self._cloud.metrics.announce(key)
 
     def _oldest(self) -> float | None:
         """A standard queue leaves out messages that it has delivered three times or more."""

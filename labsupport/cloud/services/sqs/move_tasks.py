@@ -13,15 +13,15 @@ from ...iam.policies import Principal
 from ...runtime import trace
 from ...runtime.clock import to_millis
 from ...runtime.errors import AwsError
+from ...runtime.interfaces import Parcel
 from ...runtime.origin import Origin
 from ...runtime.service import Api, Call, Json, operation, present
 from .errors import invalid, invalid_value, refusal
 from .message import Message
 from .queue import Queue
-from .sending import Draft
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 MAX_PER_SECOND = 500
 MAX_LISTED = 10
@@ -56,6 +56,8 @@ class _MoveTask:
 
 
 class MoveTaskApi(Api):
+    cloud: "Cloud"
+
     def __init__(self, cloud: "Cloud") -> None:
         super().__init__(cloud)
         self._tasks: list[_MoveTask] = []
@@ -152,7 +154,7 @@ class MoveTaskApi(Api):
         if destination is None:
             task.status, task.failure = "FAILED", "CouldNotDetermineMessageSource"
             return
-        draft = Draft(
+        parcel = Parcel(
             message.body,
             message.attributes,
             group=message.group,
@@ -160,7 +162,7 @@ class MoveTaskApi(Api):
         )
         try:
             origin = Origin("redrive", message.track)
-            self.cloud.sqs.deliver(task.caller, destination, draft, origin)
+            self.cloud.sqs.deliver(task.caller, destination, parcel, origin)
         except AwsError as error:
             task.status, task.failure = "FAILED", error.code
             return

@@ -20,7 +20,7 @@ from .ordering import BestEffortOrder, Fits, GroupOrder
 from .settings import Settings
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 _REORDERING_PLACES = 10
 _DUPLICATE_DELAY_SECONDS = 2

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 from ...iam import policies
 from ...runtime.arns import Arn, parse
 from ...runtime.clock import to_millis
-from ...runtime.service import Api, Call, Json, operation, page
+from ...runtime.paging import page
+from ...runtime.service import Api, Call, Json, operation
 from .errors import invalid, invalid_value, refusal
 from .queue import Queue
 from .settings import NAMES, Settings, unknown_attribute
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 COOLING_SECONDS = 60  # after DeleteQueue, and between two calls of PurgeQueue
 MAX_LISTED = 1_000
@@ -22,6 +23,8 @@ _PAGING = ("NextToken", "MaxResults", "NextToken")
 
 
 class QueueApi(Api):
+    cloud: "Cloud"
+
     def __init__(self, cloud: "Cloud") -> None:
         super().__init__(cloud)
         self._deleted_at: dict[str, float] = {}
@@ -47,7 +50,7 @@ class QueueApi(Api):
         self._check_dead_letter_queue(arn, settings)
         queue = self.cloud.sqs.queues[arn] = Queue(self.cloud, arn, settings)
         queue.tags.update(tags or {})
-        self.cloud.lambda_.wake_pollers()
+        self.cloud.note_change()
         return {"QueueUrl": queue.url}
 
     @operation()

@@ -13,7 +13,7 @@ from .queue import Queue
 from .settings import MAX_VISIBILITY_SECONDS
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 _PREFIX = "AQEB"
 

@@ -19,7 +19,7 @@ from .queue import Queue
 from .settings import MAX_DELAY_SECONDS
 
 if TYPE_CHECKING:
-    from ...cloud import Cloud
+    from .service import Cloud
 
 MAX_ATTRIBUTES = 10
 TRACE_HEADER = "AWSTraceHeader"

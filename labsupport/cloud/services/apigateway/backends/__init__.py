@@ -5,15 +5,15 @@ from urllib.parse import parse_qsl
 
 from ....iam.policies import Principal
 from ....runtime.errors import AwsError
+from ....shared.http_messages import HttpResponse
 from ..events import BackendCall
 from ..mapping import IntegrationRequest
-from ..messages import HttpResponse
 from ..uris import Uri
 from . import json_protocol, query_protocol
 from .calling import SERVICES, Outcome, model_of, perform
 
 if TYPE_CHECKING:
-    from ....cloud import Cloud
+    from ..service import Cloud
 
 __all__ = ["SERVICES", "send"]
 

@@ -15,11 +15,10 @@ from ....runtime import trace
 from ....runtime.arns import DEFAULT_REGION, name_of
 from ....runtime.errors import AwsError, NotModelledError
 from ....runtime.service import Call, Json
-from ...kinesis import PutThrottled
 from ..events import BackendCall
 
 if TYPE_CHECKING:
-    from ....cloud import Cloud
+    from ..service import Cloud
 
 # boto3's names, by those in an integration's URI.
 SERVICES = {
@@ -104,7 +103,7 @@ def _trouble(result: Json, events: Sequence[trace.Event]) -> tuple[str, str]:
     causes = (
         event.explanation if isinstance(event, trace.Denied) else event.reason
         for event in events
-        if isinstance(event, trace.Denied | PutThrottled)
+        if isinstance(event, trace.Denied | trace.OverLimit)
     )
     if "Error" in result:
         return result["Error"]["Code"], next(causes, result["Error"]["Message"])

@@ -7,7 +7,7 @@ from typing import Any
 
 from ....runtime.errors import AwsError
 from ....runtime.service import Json, present
-from ..messages import HttpResponse
+from ....shared.http_messages import HttpResponse
 from .calling import Outcome
 
 _TYPES: dict[str, Any] = {

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 from ....runtime.errors import AwsError, NotModelledError
 from ....runtime.service import Json
-from ..messages import HttpResponse
+from ....shared.http_messages import HttpResponse
 from .calling import Outcome
 from .json_protocol import decode
 

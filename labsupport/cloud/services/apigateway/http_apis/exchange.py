@@ -10,12 +10,12 @@ from email.utils import format_datetime
 
 from ....runtime.clock import to_datetime
 from ....runtime.errors import AwsError
+from ....shared.http_messages import Headers, HttpResponse, header
 from .. import parameters, routing
 from ..answering import BaseExchange
 from ..backends import json_protocol, query_protocol
 from ..backends.calling import Outcome, perform
 from ..gateway_responses import GatewayError
-from ..messages import Headers, HttpResponse, header
 from ..model import Resource
 from ..throttling import ACCOUNT_LIMIT, Limit
 from .model import DEFAULT, DEFAULT_PATH, HttpApi, HttpStage

@@ -3,13 +3,17 @@
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ....runtime.errors import NotModelledError
-from ....runtime.service import Api, Call, Json, page
+from ....runtime.paging import page
+from ....runtime.service import Api, Call, Json
 from ..errors import not_found
 from ..model import Deployment
 from .model import HttpApi
+
+if TYPE_CHECKING:
+    from ..service import Cloud
 
 T = TypeVar("T")
 
@@ -17,6 +21,8 @@ PAGING = ("MaxResults", "NextToken")
 
 
 class HttpManagementApi(Api):
+    cloud: "Cloud"
+
     def _visible(self, call: Call) -> dict[str, HttpApi]:
         if call.caller.role:
             raise NotModelledError("API Gateway management calls made under a role")

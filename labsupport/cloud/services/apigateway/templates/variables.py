@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote_plus, unquote_plus
 
 from ....runtime.service import Json
-from .. import json_paths
+from ....shared import json_paths
 from .values import NOTHING, Map, as_json, from_json, printed, seen
 
 

@@ -11,10 +11,10 @@ from functools import lru_cache, partial
 from typing import Any
 
 from ...runtime.errors import AwsError
-from ...shared import patterns
-from ...shared.patterns import Pattern, PatternError
-from ...shared.patterns.conditions import OPERATORS, Operators, Test, listed, wildcard_pieces
-from ..sns.filter_policy import strict_json
+from .. import patterns
+from ..json_text import strict_json
+from . import Pattern, PatternError
+from .conditions import OPERATORS, Operators, Test, listed, wildcard_pieces
 
 # AWS does not publish its limit. A recording shows it refusing a wildcard that scores 11.
 MAX_WILDCARD_COMPLEXITY = 10

@@ -5,17 +5,20 @@ Source: CreateDeliveryStream, UpdateDestination, PutRecord and PutRecordBatch.
 
 import copy
 import re
+from typing import TYPE_CHECKING
 
 from ...runtime.arns import parse
 from ...runtime.clock import to_datetime
 from ...runtime.errors import AwsError, NotModelledError
 from ...runtime.origin import origin_of_call
-from ...runtime.service import Api, Call, Json, operation, present
-from ..kinesis.write_api import as_bytes
+from ...runtime.service import Api, Call, Json, as_bytes, operation, present
 from .batch import assume
 from .delivery_stream import DeliveryStream, Source
 from .destination import MIB, Destination
 from .prefixes import invalid
+
+if TYPE_CHECKING:
+    from .service import Cloud
 
 MAX_RECORD_BYTES = 1_000 * 1_024
 MAX_BATCH_BYTES = 4 * MIB
@@ -37,6 +40,8 @@ _UPDATES = ("S3DestinationUpdate", "ExtendedS3DestinationUpdate")
 
 
 class FirehoseApi(Api):
+    cloud: "Cloud"
+
     @operation(*_CONFIGURATIONS)
     def create_delivery_stream(
         self,

@@ -1,0 +1,35 @@
+"""The log groups, and how a function writes to one."""
+
+from ...core import Core
+from ...iam.policies import Principal
+from ...runtime.interfaces import LogStream
+from ...runtime.spec import Service
+from ...shared.tagging import TagApi, Tags
+from .log_api import LogApi
+
+
+class Cloud(Core):
+    """As this service sees it."""
+
+    logs: "Logs"
+
+
+class Logs(Service):
+    _cloud: Cloud
+
+    def __init__(self, cloud: Cloud) -> None:
+        self.groups: dict[str, dict[str, LogStream]] = {}
+        self.tags: dict[str, Tags] = {}
+        super().__init__(cloud, LogApi(cloud), TagApi(cloud, self._tags_of))
+
+    def stream_for(self, writer: Principal, group_arn: str, name: str) -> LogStream | None:
+        stream = f"{group_arn}:log-stream:{name}"
+        needs = [("logs:CreateLogStream", stream), ("logs:PutLogEvents", stream)]
+        if group_arn not in self.groups:
+            needs.append(("logs:CreateLogGroup", f"{group_arn}:log-stream:"))
+        if not all(self._cloud.access.decide(writer, *need).allowed for need in needs):
+            return None
+        return self.groups.setdefault(group_arn, {}).setdefault(name, [])
+
+    def _tags_of(self, arn: str) -> Tags | None:
+        return self.tags.setdefault(arn, {}) if arn in self.groups else None

@@ -1,0 +1,89 @@
+"""What happens before and after moto answers a call to S3."""
+
+from collections.abc import Iterable
+
+from botocore import xform_name
+
+from ...core import Core
+from ...runtime import moto_backend
+from ...runtime.ids import Ids
+from ...runtime.service import Call, Json, perform
+from ...shared.moto_service import MotoService
+from . import bucket_policy
+from .changes import CHANGING_OPERATIONS, Cause, Watch
+from .configuration import Configuration
+from .delivery import announce
+from .notification_api import NotificationApi
+from .permissions import needs, refuse_foreign_buckets
+from .restores import Restores
+
+
+class Cloud(Core):
+    """As this service sees it."""
+
+    s3: "S3"
+
+
+class S3(MotoService):
+    _cloud: Cloud
+    not_modelled = (
+        "PutBucketNotification",
+        "GetBucketNotification",
+        "PutObjectAnnotation",
+        "DeleteObjectAnnotation",
+        "RenameObject",
+        "UpdateObjectEncryption",
+        "PutBucketLifecycle",
+        "PutBucketLifecycleConfiguration",
+        "PutBucketLogging",
+        "PutBucketReplication",
+    )
+
+    def __init__(self, cloud: Cloud) -> None:
+        self.configurations: dict[str, Configuration] = {}
+        """By the name of the bucket."""
+        self.ids = Ids(f"s3-{cloud.seed}")
+        self.announced = 0
+        self._restores = Restores(cloud)
+        super().__init__(cloud, NotificationApi(cloud), self._restores)
+
+    def resource_names(self) -> Iterable[str]:
+        return moto_backend.bucket_names(self._cloud.account)
+
+    def _respond(self, call: Call) -> Json:
+        if call.operation == "PutBucketPolicy":
+            return bucket_policy.put(self._cloud, call)
+        self._refuse_if_not_modelled(call)
+        self._require(call, needs(call))
+        if len(self._cloud.access.accounts) > 1:
+            refuse_foreign_buckets(call)
+        if call.operation == "ListBuckets" and not moto_backend.is_loaded("s3"):
+            return {"Buckets": []}
+        response = self._perform(call)
+        if _found_no_object(call, response):
+            # Only who may list a bucket learns that a key is absent (GetObject).
+            self._require(call, [("ListBucket", f"arn:aws:s3:::{call.params['Bucket']}")])
+        return response
+
+    def _perform(self, call: Call) -> Json:
+        if method := self._operations.get(xform_name(call.operation)):
+            return perform(method, call)
+        watch = Watch(call) if call.operation in CHANGING_OPERATIONS else None
+        response = call.ask_moto(call)
+        if "Error" in response:
+            return response
+        if watch:
+            cause = Cause.of(call, self.ids)
+            response["ResponseMetadata"] |= cause.metadata
+            for change in watch.changes(response):
+                announce(self._cloud, change, cause)
+        elif call.operation == "HeadObject":
+            self._restores.show_progress(call, response)
+        elif call.operation == "DeleteBucket":
+            self.configurations.pop(call.params["Bucket"], None)
+        return response
+
+
+def _found_no_object(call: Call, response: Json) -> bool:
+    code = response.get("Error", {}).get("Code")
+    return call.operation in ("GetObject", "HeadObject") and code in ("NoSuchKey", "404")

@@ -1,0 +1,8 @@
+"""AWS STS."""
+
+from ...runtime.spec import ServiceSpec
+from .service import Sts
+
+__all__ = ["SPEC", "Sts"]
+
+SPEC = ServiceSpec("sts", Sts)

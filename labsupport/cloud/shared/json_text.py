@@ -1,0 +1,18 @@
+"""JSON as AWS's services read and write it."""
+
+import json
+from typing import Any
+
+
+def strict_json(text: str) -> Any:
+    def refuse(constant: str) -> None:
+        raise ValueError(f"Non-standard token '{constant}'")
+
+    try:
+        return json.loads(text, parse_constant=refuse)
+    except RecursionError:
+        raise ValueError("It is nested too deeply") from None
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

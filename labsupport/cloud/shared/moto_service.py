@@ -1,0 +1,35 @@
+"""A service whose resources moto keeps. We add who may call it, and what moto only pretends."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable
+
+from ..runtime.errors import NotModelledError
+from ..runtime.service import Call, Json
+from ..runtime.spec import Service
+
+_NOT_MODELLED_PARAMETERS = ("PermissionsBoundary", "ResourcePolicy", "Policy", "PolicyArns")
+
+
+class MotoService(Service, ABC):
+    not_modelled: Collection[str] = ()
+    """The operations that moto would take, and then not act on as AWS does."""
+
+    def answer(self, call: Call) -> Json:
+        self._cloud.ambient.lend()
+        self._cloud.limits.note_storage_call()
+        return self._respond(call)
+
+    @abstractmethod
+    def _respond(self, call: Call) -> Json: ...
+
+    def _refuse_if_not_modelled(self, call: Call) -> None:
+        if call.operation in self.not_modelled:
+            raise NotModelledError(f"{call.service} {call.operation}")
+        for name in _NOT_MODELLED_PARAMETERS:
+            if name in call.params:
+                raise NotModelledError(f"the parameter {name} of {call.service} {call.operation}")
+
+    def _require(self, call: Call, needs: Iterable[tuple[str, str]]) -> None:
+        """`needs` holds each action, and the resource that it is taken on."""
+        for action, resource in needs:
+            self._cloud.access.require(call.caller, f"{call.service}:{action}", resource)
