@@ -2,9 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 
 import boto3
@@ -12,15 +14,18 @@ from botocore import xform_name
 from botocore.config import Config
 from botocore.exceptions import ClientError
 
+from ..blueprint.paging import pages
 from ..cloud.runtime.service import Json
 from ..display import status_line
 from ..wording import duration
 from .errors import SandboxError, code_of, explained
 from .settings import Settings
 
+GLOBAL = "global"
+"""The ledger's Region for what belongs to none."""
 THROTTLED_SECONDS = 120
 DIRECT = "eventlab-direct"
-"""In the user agent of the clients that the sandbox's seam lets straight through."""
+"""In the user agent of the clients that the sandbox's patch lets straight through."""
 
 _THROTTLES = {
     "Throttling",
@@ -125,6 +130,22 @@ class Account:
                         f"STS did not say whose credentials these are: {error}"
                     ) from None
         raise AssertionError
+
+
+@dataclass(frozen=True)
+class Service:
+    """One service in one Region."""
+
+    account: Account
+    name: str
+    region: str
+
+    def __call__(self, operation: str, **params: Any) -> Json:
+        region = self.account.region if self.region == GLOBAL else self.region
+        return self.account.call(self.name, region, operation, **params)
+
+    def all(self, operation: str, path: str, **params: Any) -> Iterator[Any]:
+        return pages(partial(self, operation), path, **params)
 
 
 class Patience:

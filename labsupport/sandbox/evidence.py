@@ -11,8 +11,9 @@ from botocore.exceptions import ClientError
 from ..blueprint import Blueprint
 from ..blueprint.kinds.queue import Queue
 from ..cloud.runtime.service import Json
+from .account import Service
 from .errors import is_absence
-from .kinds import Service, queue_url
+from .kinds.queue import queue_url
 from .recorder import MARK
 from .sandbox import Sandbox
 

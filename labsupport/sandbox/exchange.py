@@ -8,11 +8,10 @@ import jmespath
 from botocore.exceptions import ClientError
 
 from ..cloud.runtime.service import Json
-from . import guard, journal, patch, readiness, sharing
-from .account import Account, Patience, answered_at
-from .creations import BILLED_WHILE_IT_EXISTS, CREATIONS, GLOBAL, Creation
+from . import guard, journal, kinds, patch, readiness
+from .account import Account, Patience, Service, answered_at
 from .errors import explained
-from .kinds import BY_NAME
+from .kinds import Kind, View
 from .ledger import Item, Ledger
 from .names import rewritten
 from .shared_role import SharedRole
@@ -20,16 +19,11 @@ from .shared_role import SharedRole
 SETTLE_SECONDS = 15
 """From a change of settings to the next traffic, and before a reading of the logs."""
 
-_DEFAULTS: dict[str, Json] = {
-    "ReceiveMessage": {"WaitTimeSeconds": 3},  # a short poll may miss what is there
-    "ListQueues": {"MaxResults": 1_000},  # without it, there is no next page
-}
-
 
 class Exchange:
     def __init__(self, account: Account, ledger: Ledger, shared_role: SharedRole | None) -> None:
         self._account, self._ledger, self._shared_role = account, ledger, shared_role
-        self._view = sharing.OwnView(ledger)
+        self._recent: dict[Item, str | None] = {}
         self._changed_at: datetime | None = None
         self._granted_at: datetime | None = None
         self._announced: set[str] = set()
@@ -37,14 +31,14 @@ class Exchange:
 
     def begin_afresh(self, deleted: Iterable[Item], left: Iterable[Item]) -> None:
         self.sendings, self._announced = [], set()
-        self._view.hide([*deleted, *left])
+        self._recent = dict.fromkeys([*self._recent, *deleted, *left])
         if self._shared_role:
             self._shared_role.forget()
 
-    def announce(self, kind: str) -> None:
-        if kind in BILLED_WHILE_IT_EXISTS and kind not in self._announced:
-            self._announced.add(kind)
-            print(f"While it exists, each {kind} is billed {BILLED_WHILE_IT_EXISTS[kind]}.")
+    def announce(self, kind: Kind) -> None:
+        if kind.billed and kind.name not in self._announced:
+            self._announced.add(kind.name)
+            print(f"While it exists, each {kind.name} is billed {kind.billed}.")
 
     def settle(self) -> None:
         if changed_at := self._changed_at:
@@ -56,25 +50,28 @@ class Exchange:
         self._account.wait(SETTLE_SECONDS, "Waiting for the logs to arrive")
 
     def send(self, client: Any, service: str, operation: str, asked: Json) -> Json:
-        region, creation = client.meta.region_name, CREATIONS.get((service, operation))
-        asked, owner = journal.with_bodies_read(asked), self._ledger.owner
-        params = _DEFAULTS.get(operation, {}) | sharing.narrowed(owner, operation, asked)
+        place, its_kinds = (
+            Service(self._account, service, client.meta.region_name),
+            kinds.of_service(service),
+        )
+        params = asked = journal.with_bodies_read(asked)
+        for kind in its_kinds:
+            params = kind.outward(self._ledger.owner, operation, params)
         if self._shared_role:
             params = self._shared_role.outward(service, params)
-        if creation:
-            params = creation.tagged(params, owner.tags)
-            self.announce(creation.kind)
-            self._note(creation, region, str(params.get(creation.name or "", "(unnamed)")))
-        if operation in journal.TRAFFIC:
+        if created := kinds.created_by(service, operation):
+            params = self._begin_creating(created, place, params)
+        if kinds.is_traffic(service, operation):
             self.settle()
-        if operation == "FilterLogEvents" and "nextToken" not in params:
+        if any(kind.reads_logs(operation, params) for kind in its_kinds):
             self.let_logs_arrive()
         response = self._send_patiently(client, service, operation, params)
-        if creation:
-            self._finish_creating(creation, region, params, response)
+        if created:
+            self._finish_creating(created, place, params, response)
         self._remember(client, operation, asked, response)
-        readiness.wait_until_ready(self._account, service, region, operation, params | response)
-        self._view.apply(operation, region, params, response)
+        for kind in its_kinds:
+            readiness.wait_until_ready(place, kind, operation, params | response)
+            kind.inward(View(self._ledger, place.region, self._recent), operation, params, response)
         return self._shared_role.inward(service, asked, response) if self._shared_role else response
 
     def _send_patiently(self, client: Any, service: str, operation: str, params: Json) -> Json:
@@ -93,22 +90,22 @@ class Exchange:
         spreading = timedelta(seconds=readiness.PROPAGATION_SECONDS)
         return self._granted_at is not None and moment < self._granted_at + spreading
 
-    def _note(self, creation: Creation, region: str, name: str) -> None:
-        place = GLOBAL if BY_NAME[creation.kind].is_global else region
-        self._ledger.note_creating(Item(creation.kind, place, name))
+    def _begin_creating(self, kind: Kind, place: Service, params: Json) -> Json:
+        self.announce(kind)
+        self._note(kind, place, str(params.get(kind.creation.name or "", "(unnamed)")))
+        return kind.creation.tagged(params, self._ledger.owner.tags)
 
-    def _finish_creating(self, made: Creation, region: str, params: Json, response: Json) -> None:
-        if made.id:
-            self._note(made, region, jmespath.search(made.id, response))
-        if made.kind == "bucket":
-            tags = Creation("bucket", None, "TagSet").tagged({}, self._ledger.owner.tags)
-            self._account.call(
-                "s3", region, "PutBucketTagging", Bucket=params["Bucket"], Tagging=tags
-            )
+    def _finish_creating(self, kind: Kind, place: Service, params: Json, response: Json) -> None:
+        if kind.creation.id:
+            self._note(kind, place, jmespath.search(kind.creation.id, response))
+        kind.finish_creating(place, self._ledger.owner, params)
+
+    def _note(self, kind: Kind, place: Service, name: str) -> None:
+        self._ledger.note_creating(Item(kind.name, kind.place(place.region), name))
 
     def _remember(self, client: Any, operation: str, params: Json, response: Json) -> None:
         at, service = answered_at(response), client.meta.service_model.service_name
-        if operation in journal.TRAFFIC:
+        if kinds.is_traffic(service, operation):
             copies = rewritten(params, str), rewritten(response, str)
             self.sendings.append(journal.Sending(at, client, operation, *copies))
         elif not guard.only_reads(service, operation):

@@ -7,24 +7,12 @@ from typing import Any
 from botocore.exceptions import ClientError
 
 from ..cloud.runtime.service import Json
-from .changes import CHANGES
+from . import kinds
 from .errors import KeepLocalError, SandboxError, is_absence, is_denial
-from .journal import TRAFFIC
 from .names import rewritten
-from .ownership import Ownership
+from .ownership import Change, Ownership, Proof
 
 _READING_VERB = re.compile(r"(Get|List|Describe|Head|Filter|Lookup|Simulate)[A-Z]")
-_OTHER_READS = {
-    "dynamodb": {"Query", "Scan", "BatchGetItem", "TransactGetItems"},
-    "events": {"TestEventPattern"},
-    "logs": {"TestMetricFilter", "StartQuery"},
-    "s3": {"SelectObjectContent"},
-    "kms": {"Encrypt", "Decrypt", "GenerateDataKey", "Sign", "Verify"},
-    "apigatewayv2": {"ExportApi"},
-    "stepfunctions": {"ValidateStateMachineDefinition"},
-}
-# These take a task, or issue a token.
-_NOT_READS = {("stepfunctions", "GetActivityTask"), ("kms", "GetParametersForImport")}
 
 # An ARN in a setting makes AWS send to it or take from it, unless it is of something only used:
 # a role, a key, a layer, or the way to an integration.
@@ -38,58 +26,74 @@ _MENTIONS = re.compile(
     r"|SourceArn|Environment|Tags|Input|InputTransformer|logEvents|Parameters",
     re.IGNORECASE,
 )
-# RFC 2606 reserves these, so nobody can confirm a subscription.
-_NOBODYS_ADDRESS = re.compile(r"[@.](example\.(com|net|org)|test|invalid|example)$")
+_KEPT_LOCAL = {
+    "ec2": "instances belong to the whole account",
+    "sts": "it takes on another identity",
+}
 
 
 def only_reads(service: str, operation: str) -> bool:
     if service == "sts":  # whose other Gets issue credentials
         return operation in ("GetCallerIdentity", "GetAccessKeyInfo")
-    by_verb = _READING_VERB.match(operation) and (service, operation) not in _NOT_READS
-    return bool(by_verb) or operation in _OTHER_READS.get(service, ())
+    its_kinds = kinds.of_service(service)
+    if _READING_VERB.match(operation):
+        return not any(operation in kind.not_reads for kind in its_kinds)
+    return any(operation in kind.other_reads for kind in its_kinds)
 
 
 def check(own: Ownership, service: str, operation: str, params: Json) -> None:
     """Raises, unless the call may be sent."""
     if only_reads(service, operation):
         return
-    if reason := _reason_to_keep_local(service, operation, params):
+    reasons = (kind.reason_to_keep_local(operation, params) for kind in kinds.of_service(service))
+    if reason := _KEPT_LOCAL.get(service) or next(filter(None, reasons), None):
         raise KeepLocalError(reason)
-    if (service, operation) not in CHANGES:
+    if not (changes := kinds.changed_by(service, operation)):
         raise SandboxError(
             f"{service} {operation} was not sent. The course has no use for it, and teardown "
             "could not undo it."
         )
     params = rewritten(params, str)  # with lists for tuples, which JMESPath would pass over
-    judged: list[object] = []
-    for target in CHANGES[service, operation]:
-        named = target.named_in(params)
-        if not (named or target.optional):
-            raise SandboxError(
-                f"{operation} was not sent, because it names no {target.kinds[0]} of yours. Take "
-                "the name from lab.name(...), or from `given`."
-            )
-        for name in named:
-            _require(own, operation, target.kinds, name)
-        judged += named
-    for arn in () if operation in TRAFFIC else _receivers_in(params):
-        if arn not in judged:
-            _require(own, operation, ("receiver",), arn)
-
-
-def _require(own: Ownership, operation: str, kinds: tuple[str, ...], name: object) -> None:
     try:
-        if isinstance(name, str) and any(own.shows(kind, name) for kind in kinds):
-            return
+        objections = [_objection(own, kind, change, params) for kind, change in changes]
     except ClientError as error:
         if is_absence(error):  # as the call itself would have been told
             raise type(error)(error.response, operation) from None
-        if not is_denial(error):
-            raise
-    raise SandboxError(
-        f"{operation} was not sent, because {name!r} lacks your prefix and may be "
-        "someone else's. Take the name from lab.name(...), or from `given`."
-    )
+        raise
+    if all(objections):
+        raise SandboxError(
+            f"{operation} was not sent, because {objections[0]}. Take the name from "
+            "lab.name(...), or from `given`."
+        )
+
+
+def _objection(own: Ownership, kind: kinds.Kind, change: Change, params: Json) -> str | None:
+    proofs: list[tuple[object, Proof]] = []
+    for target in change.targets:
+        named = target.named_in(params)
+        if not (named or target.optional):
+            return f"it names no {kind.name} of yours"
+        proofs += [(name, target.proof or kind.owns) for name in named]
+    if not change.is_traffic:
+        targets = [name for name, _ in proofs]
+        proofs += [(arn, _may_receive) for arn in _receivers_in(params) if arn not in targets]
+    for name, proof in proofs:
+        if not (isinstance(name, str) and _is_shown(proof, own, name)):
+            return f"{name!r} lacks your prefix and may be someone else's"
+    return None
+
+
+def _is_shown(proof: Proof, own: Ownership, name: str) -> bool:
+    try:
+        return proof(own, name)
+    except ClientError as error:
+        if is_denial(error):  # the course's policy lets a learner look at their own
+            return False
+        raise
+
+
+def _may_receive(own: Ownership, arn: str) -> bool:
+    return any(kind.may_receive(own, arn) for kind in kinds.KINDS)
 
 
 def _receivers_in(value: Any) -> Iterator[str]:
@@ -107,18 +111,3 @@ def _receivers_in(value: Any) -> Iterator[str]:
             yield from _receivers_in(
                 [v for k, v in value.items() if not _MENTIONS.fullmatch(str(k))]
             )
-
-
-def _reason_to_keep_local(service: str, operation: str, params: Json) -> str | None:
-    protocol = str(params.get("Protocol", "")).lower()
-    if service in ("cloudtrail", "ec2"):
-        return "trails and instances belong to the whole account"
-    if service == "sts":
-        return "it takes on another identity"
-    if service == "sns" and (protocol == "sms" or "PhoneNumber" in params):
-        return "text messages cost money, and would go to a real phone"
-    if protocol.startswith("email") and _NOBODYS_ADDRESS.search(str(params.get("Endpoint"))):
-        return "nobody could read the mail to that address"
-    if operation == "PutFunctionRecursionConfig" and params.get("RecursiveLoop") == "Allow":
-        return "a loop could then run without end"
-    return None

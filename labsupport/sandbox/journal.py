@@ -10,25 +10,10 @@ from botocore.exceptions import ClientError
 
 from ..cloud import Cloud
 from ..cloud.runtime.service import Json
+from .kinds import KINDS
 from .names import rewritten
 
-TRAFFIC = {
-    *("SendMessage", "SendMessageBatch", "ReceiveMessage", "DeleteMessage", "DeleteMessageBatch"),
-    *("ChangeMessageVisibility", "PurgeQueue", "StartMessageMoveTask"),
-    *(
-        "Publish",
-        "PublishBatch",
-        "Invoke",
-        "PutEvents",
-        "PutRecord",
-        "PutRecords",
-        "PutRecordBatch",
-    ),
-    *("PutObject", "CopyObject", "DeleteObject", "DeleteObjects", "PutObjectTagging"),
-    *("CreateMultipartUpload", "UploadPart", "CompleteMultipartUpload"),
-    *("PutItem", "UpdateItem", "DeleteItem", "BatchWriteItem", "TransactWriteItems"),
-}
-_IDS = ("MessageId", "ReceiptHandle", "UploadId", "ETag", "EventId")
+_IDS = {field for kind in KINDS for field in kind.traffic_ids}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Where a notebook's boto3 meets the sandbox. Its uses of botocore's private names are here."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from botocore.client import BaseClient
@@ -12,16 +13,45 @@ from .account import DIRECT
 
 Route = Callable[[Any, str, Json], Json]
 
-send: Route = BaseClient._make_api_call
-"""A call as botocore would have made it."""
+
+@dataclass
+class _Patch:
+    found: Route
+    """What botocore had when the patch went in, which may be somebody else's patch."""
+    route: Route | None
 
 
-def route_through(route: Route | None) -> None:
+_patch: _Patch | None = None
+
+
+def route_through(route: Route) -> None:
+    """Until `undo`. A later route takes the place of an earlier one."""
+    global _patch
+    if _patch:
+        _patch.route = route
+        return
+    patch = _patch = _Patch(BaseClient._make_api_call, route)
+
     def make_api_call(client: Any, operation: str, params: Json) -> Json:
         direct = DIRECT in (client.meta.config.user_agent_extra or "")
-        return (send if direct or route is None else route)(client, operation, params)
+        return (patch.found if direct else patch.route or patch.found)(client, operation, params)
 
-    BaseClient._make_api_call = make_api_call if route else send
+    BaseClient._make_api_call = make_api_call
+
+
+def undo(route: Route) -> None:
+    """Unless another route has taken its place."""
+    global _patch
+    if _patch and _patch.route == route:
+        BaseClient._make_api_call = _patch.found
+        _patch.route = None  # for whoever has kept hold of the patched method
+        _patch = None
+
+
+def send(client: Any, operation: str, params: Json) -> Json:
+    """A call as botocore would have made it."""
+    unpatched: Route = _patch.found if _patch else BaseClient._make_api_call
+    return unpatched(client, operation, params)
 
 
 def credentials_of(client: Any) -> Any:

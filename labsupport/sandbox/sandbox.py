@@ -13,7 +13,7 @@ from ..cloud.runtime import active
 from ..cloud.runtime.arns import DEFAULT_REGION, name_of
 from ..cloud.runtime.service import Json
 from ..wording import listing
-from . import guard, names, patch
+from . import guard, kinds, names, patch
 from .account import Account
 from .errors import ASK_FOR_POLICY, KeepLocalError, SandboxError, explained, is_denial
 from .exchange import Exchange
@@ -21,7 +21,7 @@ from .ledger import Ledger
 from .ownership import Ownership
 from .settings import Settings
 from .shared_role import SharedRole
-from .sweep import Sweep
+from .sweep import Sweep, is_rationed
 
 
 class Sandbox:
@@ -47,7 +47,7 @@ class Sandbox:
         return sandbox
 
     def close(self) -> None:
-        patch.route_through(None)
+        patch.undo(self.call)
         boto3.DEFAULT_SESSION = self._session_before
 
     def client(self, service: str, region: str | None = None) -> Any:
@@ -76,10 +76,9 @@ class Sandbox:
         """Delete what has the learner's prefix or is in their ledger, in the Regions in use."""
         sweep = self._sweep()
         survey = sweep.survey(sweep.regions_in_use(), by_tags=False)
-        left = sweep.remove(survey, lambda _: None, wait_for_apis=False)
+        left = sweep.remove(survey, lambda _: None, wait_for_rationed=False)
         self.exchange.begin_afresh(deleted=survey.found, left=left.found)
-        # An API with nothing behind it costs nothing, and a class would queue for minutes.
-        if stuck := [item for item in left.in_order if item.kind != "REST API"]:
+        if stuck := [item for item in left.in_order if not is_rationed(item)]:
             what = listing(f"the {item.kind} {left.found[item]}" for item in stuck)
             why = left.failures.get(stuck[0], "AWS is still working on it.")
             raise SandboxError(f"The last scene left {what}. {why} Then run this cell again.")
@@ -118,8 +117,9 @@ class Sandbox:
             guard.check(self._ownership(signed_in.meta.region_name), service, operation, params)
             return self.exchange.send(signed_in, service, operation, params)
         except ClientError as error:
-            if operation == "PutFunctionConcurrency" and "Unreserved" in str(error):
-                raise KeepLocalError("this account has no concurrency to reserve") from None
+            for kind in kinds.of_service(service):
+                if reason := kind.reason_to_go_local(error):
+                    raise KeepLocalError(reason) from None
             raised = _as_raised_by(client, error)
             if is_denial(error):
                 raised.add_note(f"The sandbox account denied this call. {ASK_FOR_POLICY}")

@@ -4,7 +4,6 @@ The roles that a lab makes are then kept here, and a check judges those, not the
 """
 
 from functools import partial
-from typing import Any
 
 from botocore import xform_name
 
@@ -12,10 +11,8 @@ from ..cloud import simulate
 from ..cloud.runtime.arns import name_of
 from ..cloud.runtime.service import Json
 from .guard import only_reads
+from .kinds import of_service
 from .names import rewritten
-
-# The parameters that name what holds a role, in the calls that set it and those that read it.
-_HOLDERS = ("FunctionName", "Rule", "restApiId", "ApiId", "DeliveryStreamName", "name")
 
 
 class SharedRole:
@@ -44,14 +41,14 @@ class SharedRole:
         def stand_in(text: str) -> str:
             for arn in sorted(self._imagined, key=len, reverse=True):
                 if arn in text:
-                    self._meant_for[service, _holder(params)] = arn
+                    self._meant_for[_holder(service, params)] = arn
                     text = text.replace(arn, self.arn)
             return text
 
         return dict(rewritten(params, stand_in))
 
     def inward(self, service: str, params: Json, response: Json) -> Json:
-        meant = self._meant_for.get((service, _holder(params)))
+        meant = self._meant_for.get(_holder(service, params))
         swap = partial(_swapped, self.arn, meant or self.arn)
         if isinstance(exported := response.get("body"), bytes):  # an API's deployed definition
             response["body"] = swap(exported.decode()).encode()
@@ -62,6 +59,6 @@ def _swapped(old: str, new: str, text: str) -> str:
     return text.replace(old, new)
 
 
-def _holder(params: dict[str, Any]) -> str:
-    named = (params[key] for key in (*_HOLDERS, "stateMachineArn") if key in params)
-    return name_of(str(next(named, "")))
+def _holder(service: str, params: Json) -> tuple[str, str]:
+    keys = (key for kind in of_service(service) for key in kind.role_holders)
+    return service, name_of(str(next((params[key] for key in keys if key in params), "")))

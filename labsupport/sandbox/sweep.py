@@ -8,10 +8,9 @@ from typing import Any
 
 from botocore.exceptions import ClientError
 
-from .account import Account, Patience, is_throttle
-from .creations import GLOBAL
+from .account import GLOBAL, Account, Patience, Service, is_throttle
 from .errors import ASK_FOR_POLICY, code_of, explained, is_absence, is_denial
-from .kinds import BY_NAME, KINDS, Kind, Service, key_deletion_date, queue_url
+from .kinds import BY_NAME, KINDS, Kind, Turn
 from .ledger import Item, Ledger
 from .names import Owner
 
@@ -27,7 +26,8 @@ _NOT_YET = ("InUse", "Conflict", "ConcurrentModification", "LimitExceeded", "Buc
 class Survey:
     found: dict[Item, str] = field(default_factory=dict)
     """With a name that a person would know it by."""
-    dying_keys: dict[Item, datetime] = field(default_factory=dict)
+    dying: dict[Item, datetime] = field(default_factory=dict)
+    """What goes by itself, and when."""
     unseen: dict[tuple[str, str], str] = field(default_factory=dict)
     """Why a kind could not be listed in a Region."""
     failures: dict[Item, str] = field(default_factory=dict)
@@ -35,6 +35,10 @@ class Survey:
     @property
     def in_order(self) -> list[Item]:
         return sorted(self.found, key=lambda i: (_ORDER.index(i.kind), i.region, i.name))
+
+
+def is_rationed(item: Item) -> bool:
+    return BY_NAME[item.kind].turn is Turn.RATIONED
 
 
 class Sweep:
@@ -60,16 +64,15 @@ class Sweep:
         return self._look(places, lambda kind, item: by_tags and self._is_tagged(kind, item))
 
     def remove(
-        self, survey: Survey, say: Callable[[str], object], wait_for_apis: bool = True
+        self, survey: Survey, say: Callable[[str], object], wait_for_rationed: bool = True
     ) -> Survey:
         """Deletes, looks again, and repeats. Returns what is left."""
         first, clock, done, failures = survey, Patience(self._account), set(), dict[Item, str]()
         places = {(BY_NAME[item.kind], item.region) for item in survey.found}
-        # A function that was still running may have made its log group since.
-        places |= {(BY_NAME["log group"], r) for kind, r in places if kind.name == "function"}
+        places |= {(k, r) for k in KINDS for maker, r in places if k.remade_by == maker.name}
         while survey.found:
             for item in survey.in_order:
-                if (item not in done or item.kind == "log group") and item not in failures:
+                if (item not in done or BY_NAME[item.kind].remade_by) and item not in failures:
                     try:
                         if self._delete(item) and item not in done:
                             done.add(item)
@@ -77,13 +80,13 @@ class Sweep:
                     except ClientError as error:
                         failures[item] = _reason(error)
             before, survey = survey, self._look(places, lambda _, item: item in first.found)
-            awaited = [i for i in survey.found if wait_for_apis or i.kind != "REST API"]
+            awaited = [i for i in survey.found if wait_for_rationed or not is_rationed(i)]
             if len(survey.found) < len(before.found):
                 clock = Patience(self._account)
             if failures.keys() >= set(awaited) or not clock.pause(STALLED_SECONDS, "Deleting"):
                 break
         survey.unseen |= first.unseen
-        survey.dying_keys |= first.dying_keys
+        survey.dying |= first.dying
         survey.failures = failures
         self._strike_off(survey)
         return survey
@@ -104,7 +107,7 @@ class Sweep:
             here = {i.name: i.name for i in noted if (i.kind, i.region) == (kind.name, region)}
             try:
                 listed = dict(kind.listed(service))
-                if kind.name == "queue":  # its listing can be a minute out of date, either way
+                if kind.listing_lags:
                     listed |= here
                 for key, name in listed.items():
                     item = Item(kind.name, region, key)
@@ -122,20 +125,19 @@ class Sweep:
         return survey
 
     def _enter(self, survey: Survey, item: Item, name: str) -> None:
+        kind = BY_NAME[item.kind]
         try:
-            if item.kind == "queue":
-                queue_url(self._service(item), item.name)
-            if item.kind == "key" and (date := key_deletion_date(self._service(item), item.name)):
-                survey.dying_keys[item] = date
+            if date := kind.look_at(self._service(item), item.name):
+                survey.dying[item] = date
             else:
-                survey.found[item] = name.split(":", 5)[-1].removeprefix("function:")
+                survey.found[item] = kind.label(name)
         except ClientError as error:
             if not is_absence(error):
                 raise
 
     def _is_tagged(self, kind: Kind, item: Item) -> bool:
         try:
-            tags = kind.tags(self._service(item), item.name) if kind.tags else None
+            tags = kind.tags(self._service(item), item.name)
         except ClientError as error:
             if is_absence(error) or is_denial(error):
                 return False  # what the course's policy does not reach is not the course's

@@ -1,6 +1,5 @@
 """A lab in a sandbox account, which turns to a local cloud for what the account should not do."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -24,6 +23,7 @@ from ..staging import OUTSIDE_TAG, Builder, Given
 from ..target import Happenings, Target
 from ..wording import count, duration, listing
 from . import builder, evidence, journal
+from .kinds import KINDS
 from .names import rewritten
 from .observed import Observer
 from .recorder import MARK
@@ -33,9 +33,6 @@ from .settings import Settings
 
 LONGEST_REAL_WAIT = timedelta(minutes=15)
 TEARDOWN = f"When you stop, run `{places.COMMAND} teardown`."
-
-_FIELDS = {"REST API": "apis", "state machine": "state_machines"}
-_KINDS = ("queue", "topic", "function", "mapping", "role", "table", "bucket", "stream", "rule")
 
 
 class SandboxTarget(Target):
@@ -76,9 +73,9 @@ class SandboxTarget(Target):
             print(f"This part runs on a local cloud, not in your account,\nbecause {reason}.")
             self._cloud, self._staged_locally = simulate().__enter__(), True
             return build(self.builder())
-        with simulate() as rehearsal:
-            build(Builder(rehearsal, self._lesson.helpers, self._scenario_seed))
-            self._announce(blueprint.read_local(rehearsal))
+        with simulate() as dry_run:
+            build(Builder(dry_run, self._lesson.helpers, self._scenario_seed))
+            self._announce(blueprint.read_local(dry_run))
         self._staged_at = self._sandbox.now
         return build(self.builder())
 
@@ -202,14 +199,15 @@ class SandboxTarget(Target):
         self._cloud, self._staged_locally = None, False
 
     def _announce(self, scene: blueprint.Blueprint) -> None:
-        numbers = Counter(
-            {k: len(getattr(scene, _FIELDS.get(k, f"{k}s"))) for k in (*_KINDS, *_FIELDS)}
-        )
-        if self._sandbox.shared_role:
-            del numbers["role"]
-        made = listing((count(n, kind) for kind, n in (+numbers).items()), most=len(numbers))
+        numbers = {
+            kind: number
+            for kind in reversed(KINDS)
+            if kind.blueprint_field and (number := len(getattr(scene, kind.blueprint_field)))
+            if not (kind.service == "iam" and self._sandbox.shared_role)
+        }
+        made = listing((count(n, k.name, k.plural) for k, n in numbers.items()), most=len(numbers))
         print(f"In the AWS account {self._sandbox.account}, this creates {made or 'nothing'}.")
-        for kind in +numbers:
+        for kind in numbers:
             self._sandbox.exchange.announce(kind)
 
     def _route_for_cli(self) -> aws_cli.Route | None:

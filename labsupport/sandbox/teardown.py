@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from ..wording import count, listing
-from .account import Account
-from .creations import GLOBAL
+from .account import GLOBAL, Account
+from .kinds import BY_NAME
 from .ledger import Ledger
 from .names import Owner
 from .sweep import Survey, Sweep
@@ -54,8 +54,9 @@ def _list(survey: Survey, heading: str) -> None:
 
 def _remarks(survey: Survey, regions_in_use: list[str]) -> bool:
     """True if something may be hidden in a Region that the labs used."""
-    for key, date in survey.dying_keys.items():
-        print(f"The KMS key {key.name} in {key.region} goes on {date:%Y-%m-%d}. It is not billed.")
+    for item, date in survey.dying.items():
+        what = f"{BY_NAME[item.kind].title or item.kind} {item.name}"
+        print(f"The {what} in {item.region} goes on {date:%Y-%m-%d}. It is not billed.")
     by_region: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for (kind, region), reason in sorted(survey.unseen.items()):
         by_region[region][kind] = reason

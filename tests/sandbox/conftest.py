@@ -43,7 +43,7 @@ def point_at(monkeypatch, tmp_path):
 
 @pytest.fixture
 def account(point_at):
-    with served.serving(*served.ROUGH) as url:
+    with served.serving(*served.LAGGING) as url:
         point_at(url)
         yield url
 

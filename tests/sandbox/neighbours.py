@@ -1,8 +1,7 @@
 """Other people's resources in the account, and a way to see that they are as they were."""
 
-from labsupport.sandbox.account import Account
-from labsupport.sandbox.creations import GLOBAL
-from labsupport.sandbox.kinds import KINDS, Service
+from labsupport.sandbox.account import GLOBAL, Account, Service
+from labsupport.sandbox.kinds import KINDS
 from tests.account import LAMBDA_TRUST, policy, zipped
 from tests.sandbox.served import REGION, SETTINGS, outsider
 

@@ -16,15 +16,20 @@ _NEED_NO_PERMISSION = {"sts:GetCallerIdentity"}
 _NOT_BY_NAME = ("apigateway:", "kms:", "kinesis:GetRecords")
 
 
+def described(model, params):
+    """The call's action, and whether it names one of the course's resources."""
+    service = model.service_model.service_name
+    service = _PREFIXES.get(service, service)
+    action = f"{service}:{model.http['method'] if service == 'apigateway' else model.name}"
+    named = f"{STEM}-" in str({k: v for k, v in params.items() if k != "Body"})
+    return _ACTIONS.get(action, action), named
+
+
 def noter(path):
     def note(params, model, **_):
         if active.cloud is None:
-            service = model.service_model.service_name
-            service = _PREFIXES.get(service, service)
-            action = f"{service}:{model.http['method'] if service == 'apigateway' else model.name}"
-            named = f"{STEM}-" in str({k: v for k, v in params.items() if k != "Body"})
             with open(path, "a") as log:
-                print(json.dumps([_ACTIONS.get(action, action), named]), file=log)
+                print(json.dumps(described(model, params)), file=log)
 
     return "before-parameter-build", note
 

@@ -16,7 +16,7 @@ from labsupport.sandbox.account import DIRECT
 ACCOUNT, REGION = "210987654321", "eu-west-2"
 SETTINGS = Settings(ACCOUNT, region=REGION, class_name="spring")
 FLAGS = ["--sandbox", ACCOUNT, "--region", REGION, "--class", "spring"]
-ROUGH = ["--speed", "200", "--lag", "20", "--throttle", "0.02"]
+LAGGING = ["--speed", "200", "--lag", "20", "--throttle", "0.02"]
 
 
 @contextmanager

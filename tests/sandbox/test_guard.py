@@ -12,7 +12,7 @@ from botocore.exceptions import ClientError
 from labsupport.cloud import simulate
 from labsupport.cloud.runtime.arns import DEFAULT_ACCOUNT, DEFAULT_REGION
 from labsupport.sandbox import SandboxError, guard
-from labsupport.sandbox.changes import CHANGES
+from labsupport.sandbox.kinds import KINDS
 from labsupport.sandbox.ledger import Item
 from labsupport.sandbox.names import Owner
 from labsupport.sandbox.ownership import Ownership
@@ -21,7 +21,8 @@ from tests.account import LAMBDA_TRUST, policy, zipped
 ME, CLASSMATE = Owner("spring", "abcdefgh"), Owner("spring", "zzzzzzzz")
 MY, THEIR = ME.prefix, CLASSMATE.prefix
 HERE = f"{DEFAULT_REGION}:{DEFAULT_ACCOUNT}"
-SERVICES = [*sorted({service for service, _ in CHANGES}), "cloudtrail", "ec2", "sts"]
+SERVICES = [*sorted({kind.service for kind in KINDS}), "ec2", "sts"]
+CHANGES = [(k.service, o) for k in KINDS for change in k.changes for o in change.operations]
 NAMING = re.compile(r"(?i).*(name|arn|id|url|bucket|resource|rule|handle|namespace)s?")
 
 
@@ -153,8 +154,8 @@ def test_no_change_to_somebody_elses_is_let_through(shared, service):
 @pytest.mark.parametrize("service", SERVICES)
 def test_a_change_that_names_nothing_is_refused(shared, service):
     passed = {o for o in changing(service) if shared.lets_through(service, o, {})}
-    with_no_statement = {"ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction"}
-    assert passed <= {"CreateKey", *with_no_statement}
+    empty = {"ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction", "PutEvents"}
+    assert passed <= {"CreateKey", *empty}
 
 
 def test_the_same_changes_to_ones_own_are_let_through(shared):
@@ -305,6 +306,16 @@ def test_every_target_of_a_call_counts(shared, call):
 )
 def test_a_name_that_only_contains_the_prefix_is_not_ones_own(shared, call, parameter, name):
     assert not shared.lets_through(*call.split(), {parameter: name})
+
+
+@pytest.mark.parametrize(
+    "bus", [f"{THEIR}a", f"arn:aws:events:{DEFAULT_REGION}:444455556666:event-bus/default"]
+)
+def test_ones_own_source_opens_only_this_accounts_default_bus(shared, bus):
+    own = {"Source": f"{MY}shop"}
+    assert shared.lets_through("events", "PutEvents", {"Entries": [own]})
+    entries = [own, own | {"EventBusName": bus}]
+    assert not shared.lets_through("events", "PutEvents", {"Entries": entries})
 
 
 def test_a_policy_or_a_message_may_mention_anything(shared):

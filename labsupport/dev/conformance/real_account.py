@@ -1,4 +1,4 @@
-"""The audit of a sandbox account: a rehearsal, a plan to agree to, and then the tests."""
+"""The audit of a sandbox account: a dry run, a plan to agree to, and then the tests."""
 
 import secrets
 from collections import Counter
@@ -7,29 +7,26 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from ...sandbox import Sandbox, Settings
-from ...sandbox.creations import BILLED_WHILE_IT_EXISTS
+from ...sandbox.kinds import Kind, role
 from ...wording import count, duration
 from . import audit
 from .audit import Access, Outcome, Results
-from .rehearsal import UNFIT, Needs, Rehearsal, only_given_clients
+from .dry_run import UNFIT, DryRun, Needs, only_given_clients
 from .renaming import Renaming, RenamingClient
-
-_PLURALS = {"bus": "buses", "alias": "aliases", "policy": "policies"}
 
 
 def run(settings: Settings, chosen: str, agree: Callable[[str], None]) -> Results:
     """`agree` is shown the plan, and raises unless it may go ahead."""
     with closing(Sandbox.connect(settings)) as sandbox:  # wrong credentials stop it here
-        rehearsal = Rehearsal(sandbox.owner, _fresh_names(sandbox))
-    rehearsed, stopped_by = audit.run(rehearsal, chosen)
+        dry_run = DryRun(sandbox.owner, _fresh_names(sandbox))
+    tried, stopped_by = audit.run(dry_run, chosen)
     if stopped_by:
         raise stopped_by
     outcomes = {
-        o.test: Outcome(o.test, "skipped", UNFIT) if o.verdict == "differed" else o
-        for o in rehearsed
+        o.test: Outcome(o.test, "skipped", UNFIT) if o.verdict == "differed" else o for o in tried
     }
-    if fit := {o.test: rehearsal.needs[o.test] for o in rehearsed if o.verdict == "agreed"}:
-        agree(_plan(sandbox, list(fit.values()), len(rehearsed)))
+    if fit := {o.test: dry_run.needs[o.test] for o in tried if o.verdict == "agreed"}:
+        agree(_plan(sandbox, list(fit.values()), len(tried)))
         with closing(Sandbox.connect(settings)) as sandbox:
             sandbox.clear()
             real, stopped_by = audit.run(lambda _: _lent(sandbox), chosen, fit)
@@ -57,10 +54,10 @@ def _fresh_names(sandbox: Sandbox) -> Renaming:
 
 
 def _plan(sandbox: Sandbox, needs: list[Needs], tried: int) -> str:
-    created = sum((one.created for one in needs), Counter[str]())
+    created = sum((one.created for one in needs), Counter[Kind]())
     lines = [
-        f"  up to {count(number, kind, _PLURALS.get(kind))}"
-        + (f", billed {BILLED_WHILE_IT_EXISTS[kind]}" if kind in BILLED_WHILE_IT_EXISTS else "")
+        f"  up to {count(number, kind.name, kind.plural)}"
+        + (f", billed {kind.billed}" if kind.billed else "")
         for kind, number in created.most_common()
     ]
     roles = "Some of the roles allow every action, to the service that they trust.\n"
@@ -68,7 +65,7 @@ def _plan(sandbox: Sandbox, needs: list[Needs], tried: int) -> str:
         f"{len(needs):,} of {count(tried, 'test')} can run in the account {sandbox.account}. "
         "One test at a time, they create:\n"
         + "\n".join(lines or ["  nothing"])
-        + f"\n{roles * ('role' in created)}"
+        + f"\n{roles * (role.KIND in created)}"
         f"They make about {count(sum(one.calls for one in needs), 'call')}, and take over "
         f"{duration(sum(one.seconds for one in needs))}, plus AWS's own time.\n"
         f"Before the first test and after each, everything named {sandbox.name('')}… is deleted. "

@@ -4,7 +4,7 @@ import io
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from botocore.exceptions import ClientError
@@ -12,23 +12,18 @@ from botocore.response import StreamingBody
 
 from ...cloud.runtime.arns import DEFAULT_ACCOUNT, DEFAULT_REGION
 from ...cloud.runtime.service import Json
-from ...sandbox.names import CLASS_TAG, OWNER_TAG
+from ...sandbox.kinds import KINDS
+from ...sandbox.names import CLASS_TAG, OWNER_TAG, plain
 
-_NAMES = re.compile(
-    r"(Queue|Function|Role|Table|Stream|DeliveryStream|Alarm|EventBus|Archive|Replay|logGroup)"
-    r"Name(s|Prefix)?|Bucket|Rule|Namespace|NamePrefix|Source"
-)
-_NAMED_PLAINLY = re.compile(r"CreateTopic|CreateStateMachine|Create(Rest)?Api|\w+(Rule|EventBus)")
-_DIMENSIONS = re.compile(r"(Queue|Topic|Function|Rule|Stream|EventBus)Name")
+_NAMINGS = [kind.naming for kind in KINDS if kind.naming]
+_PARAMETERS = "|".join(name for naming in _NAMINGS for name in naming.parameters)
+# A metric's namespace and an event's source are no resources, but get the prefix too, so that an
+# alarm or a rule hears this test alone.
+_NAMES = re.compile(rf"({_PARAMETERS})(s|Prefix)?|NamePrefix|Namespace|Source")
+_BEFORE_A_SOURCE = r'"source": \["(?!aws\.)'
+_NAMED_PLAINLY = re.compile("|".join(n.called_name_in for n in _NAMINGS if n.called_name_in))
+_DIMENSIONS = {naming.dimension for naming in _NAMINGS}
 _OPAQUE = re.compile(r"\w*(Token|Handle|Iterator|Marker)|ResponseMetadata")
-# Each ends where a resource's own name begins.
-_BEFORE_A_NAME = re.compile(
-    r"arn:aws:(sqs|sns):[\w*-]*:[\d*]*:|arn:aws:s3:::|https?://[^/\s\"]+/\d{12}/|/aws/lambda/"
-    r"|:(function|stateMachine|execution|alarm):|:log-group:(?!/aws/)"
-    r"|:(role|table|stream|deliverystream|archive|replay|rule)/|:event-bus/(?!default\b)"
-    r'|"source": \["(?!aws\.)'  # of an event, so that a rule hears this test alone
-)
-_RULE_ON_A_BUS = re.compile(r":rule/[\w.-]+/")
 
 
 @dataclass(frozen=True)
@@ -49,19 +44,26 @@ class Renaming:
         return real
 
     def inward(self, answer: Json) -> Json:
-        plain: Json = _rewritten(answer, lambda _, text: self._plain(text))
+        restored: Json = _rewritten(answer, lambda _, text: self._plain(text))
         for stored in answer.get("Contents", ()):
             self._object_keys[self._plain(stored["Key"])] = stored["Key"]
-        for key in plain.keys() & {"Tags", "tags"}:
-            plain[key] = _without_the_sandboxs(plain[key])
-        if "Payload" in plain:
-            data = self._plain(plain["Payload"].read().decode()).encode()
-            plain["Payload"] = StreamingBody(io.BytesIO(data), len(data))
-        return plain
+        for key in restored.keys() & {"Tags", "tags"}:
+            restored[key] = _without_the_sandboxs(restored[key])
+        if "Payload" in restored:
+            data = self._plain(restored["Payload"].read().decode()).encode()
+            restored["Payload"] = StreamingBody(io.BytesIO(data), len(data))
+        return restored
+
+    @cached_property
+    def _before_a_name(self) -> list[re.Pattern[str]]:
+        """Each ends where a resource's own name begins. A policy may have a wildcard before it."""
+        starts = [s for n in _NAMINGS for s in n.starts(self.prefix, r"[\w*-]*", r"(\d{12}|\*)")]
+        unrenamed = rf"(?!{self.prefix}|/aws/|default\b)"
+        return [re.compile(f"(?>{start}){unrenamed}") for start in (*starts, _BEFORE_A_SOURCE)]
 
     def _real(self, key: str, text: str) -> str:
         text = text.replace(DEFAULT_ACCOUNT, self.account).replace(DEFAULT_REGION, self.region)
-        for start in (_BEFORE_A_NAME, _RULE_ON_A_BUS):
+        for start in self._before_a_name:
             text = start.sub(lambda found: found[0] + self.prefix, text)
         return self._named(text) if _NAMES.fullmatch(key) else text
 
@@ -70,8 +72,7 @@ class Renaming:
         return name if is_theirs or self.prefix in name else self.prefix + name
 
     def _plain(self, text: str) -> str:
-        text = text.replace(self.prefix, "").replace(self.account, DEFAULT_ACCOUNT)
-        return text.replace(self.region, DEFAULT_REGION)
+        return plain(text, self.prefix, self.account, self.region)
 
 
 Send = Callable[[Any, str, Json], Json]
@@ -120,8 +121,8 @@ def _rewritten(value: Any, rewrite: Callable[[str, str], str], key: str = "") ->
             return rewrite(key, value)
         case list() | tuple():
             return [_rewritten(member, rewrite, key) for member in value]
-        case {"Name": str(name), "Value": str(text)} if _DIMENSIONS.fullmatch(name):
-            return {"Name": name, "Value": rewrite("QueueName", text)}
+        case {"Name": str(name), "Value": str(text)} if name in _DIMENSIONS:
+            return {"Name": name, "Value": rewrite("NamePrefix", text)}
         case dict():
             return {name: _rewritten(member, rewrite, name) for name, member in value.items()}
     return value

@@ -23,8 +23,7 @@ from ...cloud import Cloud, trace
 from ...cloud.patches import sessions
 from ...cloud.runtime.service import Json
 from ...cloud.runtime.tasks import current_task
-from ...sandbox import SandboxError, guard, readiness, sharing
-from ...sandbox.creations import CREATIONS
+from ...sandbox import SandboxError, guard, kinds, readiness
 from ...sandbox.errors import KeepLocalError
 from ...sandbox.names import Owner
 from ...sandbox.ownership import Ownership
@@ -40,17 +39,16 @@ UNFIT = "rests on names, a Region or clients that sandbox mode changes"
 _TOO_LONG = "would wait over ten minutes"
 _TOO_BUSY = "needs much traffic, or much of a quota"
 _ACCOUNT = re.compile(r"(?<=[:\"])\d{12}(?=[:\"\\])")
-_QUOTAS = ("ShardCount", "TargetShardCount", "ReservedConcurrentExecutions")
 
 
 @dataclass
 class Needs:
-    created: Counter[str] = field(default_factory=Counter)
+    created: Counter[kinds.Kind] = field(default_factory=Counter)
     seconds: float = 0
     calls: int = 0
 
 
-class Rehearsal:
+class DryRun:
     def __init__(self, owner: Owner, renaming: Renaming) -> None:
         self.needs: dict[str, Needs] = {}
         self._owner, self._renaming = owner, renaming
@@ -81,9 +79,10 @@ class Rehearsal:
         service = client.meta.service_model.service_name
         operation = client.meta.method_to_api_mapping[method]
         needs.calls += 1
-        if creation := CREATIONS.get((service, operation)):
-            needs.created[creation.kind] += 1
-        greedy = any(params.get(name, 0) > MOST_OF_A_QUOTA for name in _QUOTAS)
+        if created := kinds.created_by(service, operation):
+            needs.created[created] += 1
+        claims = (name for kind in kinds.of_service(service) for name in kind.claims)
+        greedy = any(params.get(name, 0) > MOST_OF_A_QUOTA for name in claims)
         many = needs.calls > MOST_CALLS or needs.created.total() > MOST_RESOURCES
         _skip_if(greedy or many, _TOO_BUSY)
         self._vet(service, client.meta.region_name, operation, params)
@@ -98,12 +97,10 @@ class Rehearsal:
         settings = json.dumps(params, default=lambda _: "")
         others = set(_ACCOUNT.findall(settings)) - {self._renaming.account}
         _skip_if(bool(others), "needs a second account")
-        _skip_if(service == "cloudtrail", "needs a trail")
         _skip_if(service == "ec2", "needs EC2")
-        _skip_if(operation == "CreateKey", "needs a KMS key, which takes a week to delete")
-        _skip_if(
-            params.get("Protocol", "sqs") not in ("sqs", "lambda"), "writes to someone outside"
-        )
+        for kind in kinds.of_service(service):
+            if reason := kind.reason_not_to_test(operation, params):
+                pytest.skip(reason)
         _skip_if(
             service != "iam" and re.search(r'"(Deny|(Principal|AWS)\\*": \\*"\*)', settings),
             "sets a policy that could let strangers in, or shut its owner out",
@@ -111,7 +108,8 @@ class Rehearsal:
         try:
             own = Ownership(self._owner, self._renaming.account, region, _read)
             guard.check(own, service, operation, params)
-            sharing.narrowed(self._owner, operation, params)
+            for kind in kinds.of_service(service):
+                kind.outward(self._owner, operation, params)
         except KeepLocalError:
             raise  # the audit gives its reason
         except SandboxError:
@@ -137,8 +135,8 @@ def only_given_clients() -> Iterator[None]:
 def _is_busy(cloud: Cloud) -> bool:
     """A loop that a test leaves running would go on until the account is cleared."""
     for _ in range(LONGEST_SECONDS // 10):
-        kinds = Counter(type(event) for event in cloud.trace)
-        if kinds[trace.Invoked] > MOST_RUNS or kinds[trace.Sent] > MOST_MESSAGES:
+        seen = Counter(type(event) for event in cloud.trace)
+        if seen[trace.Invoked] > MOST_RUNS or seen[trace.Sent] > MOST_MESSAGES:
             return True
         cloud.wait(10)
     return False

@@ -1,0 +1,67 @@
+"""An API Gateway REST API."""
+
+from typing import Any
+
+from ...cloud.runtime.service import Json
+from ...wording import count, duration
+from ..account import Service
+from ..ownership import Change, Ownership, Target, has_prefix
+from ._apis import api_id
+from ._base import TAGGING, Creation, Kind, Listed, Listing, Turn, View
+
+SECONDS_BETWEEN_DELETIONS = 30  # "Amazon API Gateway quotas"
+
+
+class RestApi(Kind):
+    name, service, turn = "REST API", "apigateway", Turn.RATIONED
+    blueprint_field = "apis"
+    creation = Creation("CreateRestApi", "name", "tags", pair=None, id="id")
+    parts = ("CreateResource", "CreateDeployment", "CreateStage", "CreateModel")
+    changes = (
+        Change("CreateRestApi", Target("name", has_prefix)),
+        Change(
+            """UpdateRestApi PutRestApi DeleteRestApi CreateResource UpdateResource DeleteResource
+            PutMethod UpdateMethod DeleteMethod PutMethodResponse UpdateMethodResponse
+            DeleteMethodResponse PutIntegration UpdateIntegration DeleteIntegration
+            PutIntegrationResponse UpdateIntegrationResponse DeleteIntegrationResponse
+            CreateDeployment UpdateDeployment DeleteDeployment CreateStage UpdateStage DeleteStage
+            CreateModel UpdateModel DeleteModel PutGatewayResponse UpdateGatewayResponse
+            DeleteGatewayResponse FlushStageCache TestInvokeMethod""",
+            Target("restApiId"),
+        ),
+        Change(TAGGING, Target("resourceArn")),
+    )
+    listings = (Listing("GetRestApis", "items", "name"),)
+    principal, role_holders = "apigateway", ("restApiId",)
+
+    def owns(self, own: Ownership, text: str) -> bool:
+        if not (api := api_id(own, "restapis", text)) or api in own.noted(self.name):
+            return bool(api)
+        found = own.ask(self.service, "GetRestApi", restApiId=api)
+        return has_prefix(own, found["name"]) or own.owner.tagged(found.get("tags", {}))
+
+    def inward(self, view: View, operation: str, params: Json, response: Json) -> None:
+        super().inward(view, operation, params, response)
+        if operation == "GetRestApis" and "items" in response:
+            awaiting_deletion = {item.name for item in view.recent if item.kind == self.name}
+            response["items"] = [a for a in response["items"] if a["id"] not in awaiting_deletion]
+
+    def listed(self, gateway: Service) -> Listed:
+        return gateway.all("GetRestApis", "items[].[id, name]")
+
+    def tags(self, gateway: Service, api: str) -> Any:
+        return gateway("GetRestApi", restApiId=api).get("tags")
+
+    def delete(self, gateway: Service, api: str) -> None:
+        """Without waiting out a throttle, which would hold up everything else."""
+        gateway.account.client(gateway.name, gateway.region).delete_rest_api(restApiId=api)
+
+    def caution(self, learners: int) -> str:
+        return (
+            f"REST APIs: an account may delete one in {SECONDS_BETWEEN_DELETIONS} seconds, so "
+            f"after lab 07 or 11 a teardown for {count(learners, 'learner')} takes "
+            f"{duration(SECONDS_BETWEEN_DELETIONS * learners)} or more."
+        )
+
+
+KIND = RestApi()
