@@ -95,6 +95,12 @@ class ServiceSpec:
     metrics: MetricHome | None = None
     tags: TagDialect | None = None
 
+    @property
+    def creating_calls(self) -> set[tuple[str, str]]:
+        """Each client's name, and its operation."""
+        named = (call.rpartition(":") for call in self.creates)
+        return {(client or self.name, operation) for client, _, operation in named}
+
 
 SPECS: dict[str, ServiceSpec] = {}
 """By every name that a service goes by. `services/__init__.py` fills it."""

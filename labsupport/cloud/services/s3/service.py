@@ -15,7 +15,7 @@ from .configuration import Configuration
 from .delivery import announce
 from .notification_api import NotificationApi
 from .permissions import needs, refuse_foreign_buckets
-from .restores import Restores
+from .restore_api import Restores
 
 
 class Cloud(Core):

@@ -13,7 +13,7 @@ from ...runtime.service import Call
 from ...runtime.spec import Service
 from .errors import refusal
 from .message_api import MessageApi
-from .move_tasks import MoveTaskApi
+from .move_task_api import MoveTaskApi
 from .queue import Queue
 from .queue_api import QueueApi
 from .sending import Draft, send
