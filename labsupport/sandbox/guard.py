@@ -26,7 +26,7 @@ _MENTIONS = re.compile(
     r"|SourceArn|Environment|Tags|Input|InputTransformer|logEvents|Parameters",
     re.IGNORECASE,
 )
-_KEPT_LOCAL = {
+KEPT_LOCAL = {
     "ec2": "instances belong to the whole account",
     "sts": "it takes on another identity",
 }
@@ -46,7 +46,7 @@ def check(own: Ownership, service: str, operation: str, params: Json) -> None:
     if only_reads(service, operation):
         return
     reasons = (kind.reason_to_keep_local(operation, params) for kind in kinds.of_service(service))
-    if reason := _KEPT_LOCAL.get(service) or next(filter(None, reasons), None):
+    if reason := KEPT_LOCAL.get(service) or next(filter(None, reasons), None):
         raise KeepLocalError(reason)
     if not (changes := kinds.changed_by(service, operation)):
         raise SandboxError(

@@ -25,7 +25,7 @@ class Function(Kind):
     )
     blueprint_field = "functions"
     creation = Creation("CreateFunction", "FunctionName", pair=None)
-    parts = ("CreateAlias",)
+    parts = ("CreateAlias", "PublishVersion")
     readiness = Readiness(
         ("CreateFunction", "UpdateFunctionCode", "UpdateFunctionConfiguration"),
         "GetFunctionConfiguration",
