@@ -5,25 +5,29 @@ from typing import Any
 
 import jmespath
 
-# Each parameter that asks for the next page, and where a page has its value (botocore's models).
-_NEXT_PAGE = {
-    parameter: jmespath.compile(path)
-    for parameter, path in {
-        "NextToken": "NextToken",
-        "nextToken": "nextToken",
-        "position": "position",
-        "Marker": "NextMarker || IsTruncated && !KeyCount && (Contents[-1].Key || Marker)",
-        "ContinuationToken": "NextContinuationToken || ContinuationToken",
-        "KeyMarker": "IsTruncated && NextKeyMarker",
-        "VersionIdMarker": "IsTruncated && NextVersionIdMarker",
-        "UploadIdMarker": "IsTruncated && NextUploadIdMarker",
-        "ExclusiveStartTableName": "LastEvaluatedTableName",
-        "ExclusiveStartDeliveryStreamName": "HasMoreDeliveryStreams && DeliveryStreamNames[-1]",
-        "ExclusiveStartStreamName": "HasMoreStreams && !NextToken && StreamNames[-1]",
-        "ExclusiveStartShardId": "StreamDescription | HasMoreShards && Shards[-1].ShardId",
-        "ExclusiveStartTagKey": "HasMoreTags && Tags[-1].Key",
-    }.items()
-}
+# From botocore's models: what on a page says that there may be more, the parameter that asks for
+# it, and where the page has that parameter's value.
+_NEXT_PAGE = (
+    ("NextToken", "NextToken", "NextToken"),
+    ("nextToken", "nextToken", "nextToken"),
+    ("position", "position", "position"),
+    ("NextMarker", "Marker", "NextMarker"),
+    ("IsTruncated", "Marker", "!NextMarker && !KeyCount && (Contents[-1].Key || Marker)"),
+    ("IsTruncated", "KeyMarker", "NextKeyMarker"),
+    ("IsTruncated", "VersionIdMarker", "NextVersionIdMarker"),
+    ("IsTruncated", "UploadIdMarker", "NextUploadIdMarker"),
+    ("ContinuationToken", "ContinuationToken", "NextContinuationToken || ContinuationToken"),
+    ("NextContinuationToken", "ContinuationToken", "NextContinuationToken"),
+    ("LastEvaluatedTableName", "ExclusiveStartTableName", "LastEvaluatedTableName"),
+    ("HasMoreDeliveryStreams", "ExclusiveStartDeliveryStreamName", "DeliveryStreamNames[-1]"),
+    ("HasMoreStreams", "ExclusiveStartStreamName", "!NextToken && StreamNames[-1]"),
+    ("HasMoreTags", "ExclusiveStartTagKey", "Tags[-1].Key"),
+    (
+        "StreamDescription",
+        "ExclusiveStartShardId",
+        "StreamDescription | HasMoreShards && Shards[-1].ShardId",
+    ),
+)
 
 
 def pages(call: Callable[..., Mapping[str, Any]], path: str, /, **params: Any) -> Iterator[Any]:
@@ -32,7 +36,11 @@ def pages(call: Callable[..., Mapping[str, Any]], path: str, /, **params: Any) -
     while True:
         page = call(**params | asked)
         yield from jmespath.search(path, page) or ()
-        onward = {name: token for name, at in _NEXT_PAGE.items() if (token := at.search(page))}
+        onward = {
+            parameter: token
+            for sign, parameter, at in _NEXT_PAGE
+            if page.get(sign) and (token := jmespath.search(at, page))
+        }
         if not onward or onward == asked:  # S3's last page repeats the token that asked for it
             return
         asked = onward
