@@ -1,5 +1,6 @@
 """Reading a blueprint with public describe calls alone, so that any account can be read."""
 
+from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -18,16 +19,18 @@ def read_local(cloud: Cloud, inventory: bool = False) -> Blueprint:
     def client_in(account: str, service: str, region: str) -> Any:
         return accounts.client(cloud, service, account, region)
 
+    others = sorted(cloud.access.accounts - {cloud.account})
+    clients: dict[str, ClientFor] = {cloud.account: cloud.client}
+    clients |= {account: partial(client_in, account) for account in others}
+    blueprint = Blueprint()
     with cloud.restoring():  # or a policy that shuts out the administrator would hide its resource
-        blueprint = read(cloud.client, regions, cloud.download)
-        if inventory:
-            sources = _sources(cloud.client, regions, cloud.download)
-            for kind in KINDS.values():
-                for source in _places_of(kind, sources):
-                    blueprint.inventory.extend(kind.inventory(source))
-        for account in sorted(cloud.access.accounts - {cloud.account}):
-            sources = _sources(partial(client_in, account), regions, cloud.download)
-            _read_into(blueprint, sources, every_kind=False, other_account=account)
+        for account, client_for in clients.items():
+            rest = [other for other in clients.values() if other is not client_for]
+            sources = _sources(client_for, regions, cloud.download, rest)
+            is_default = account == cloud.account
+            _read_into(blueprint, sources, is_default, None if is_default else account)
+            if inventory and is_default:
+                blueprint.inventory.extend(_inventory(sources))
     return blueprint
 
 
@@ -40,9 +43,17 @@ def read(
     return blueprint
 
 
-def _sources(client_for: ClientFor, regions: list[str], download: Download) -> list[Source]:
+def _sources(
+    client_for: ClientFor, regions: list[str], download: Download, others: Sequence[ClientFor] = ()
+) -> list[Source]:
     client_for, roles = cache(client_for), set[str]()
-    return [Source(client_for, region, download, roles) for region in regions]
+    return [Source(client_for, region, download, roles, others) for region in regions]
+
+
+def _inventory(sources: list[Source]) -> Iterator[str]:
+    for kind in KINDS.values():
+        for source in _places_of(kind, sources):
+            yield from kind.inventory(source)
 
 
 def _places_of(kind: Kind[Any], sources: list[Source]) -> list[Source]:

@@ -1,6 +1,6 @@
 """The account and Region that a blueprint is being read from."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,6 +17,8 @@ class Source:
     download: Download
     roles: set[str] = field(default_factory=set)
     """The ARNs of those that are used by what has been read from the account so far."""
+    other_accounts: Sequence[ClientFor] = ()
+    """The others that can be read, for a resource that depends on one of theirs."""
     _listings: dict[tuple[str, str, str], list[Any]] = field(default_factory=dict)
 
     def client(self, service: str) -> Any:

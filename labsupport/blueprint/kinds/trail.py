@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from botocore.exceptions import ClientError
 
 from ...cloud import Cloud
+from ...cloud.iam import accounts
 from ...cloud.runtime.arns import parse
 from ...cloud.runtime.service import Json
 from ..figures import Arrow, Box, Named
@@ -64,23 +65,21 @@ class Trails(Kind[Trail]):
     def read(self, source: Source) -> Iterator[Trail]:
         cloudtrail = source.client("cloudtrail")
         for found in pages(cloudtrail.describe_trails, "trailList", includeShadowTrails=False):
-            arn, policy = found["TrailARN"], None
+            arn = found["TrailARN"]
             selected = cloudtrail.get_event_selectors(TrailName=arn)
-            with suppress(ClientError):  # it has none, or is gone, or is another account's
-                s3 = source.client("s3")
-                policy = s3.get_bucket_policy(Bucket=found["S3BucketName"])["Policy"]
             yield Trail(
                 arn,
                 pick(found, _SETTINGS),
                 {name: selected[name] for name in _SELECTORS if selected.get(name)},
                 cloudtrail.get_trail_status(Name=arn)["IsLogging"],
-                policy,
+                _policy_of(found["S3BucketName"], source),
             )
 
     def restore(self, built: "Blueprint", cloud: Cloud) -> None:
         for trail in built.trails:
             if trail.bucket_policy:
-                s3 = owner_of(cloud, trail.arn, "s3")
+                owner = built.bucket_owners.get(trail.bucket, cloud.account)
+                s3 = accounts.client(cloud, "s3", owner, trail.region)
                 s3.put_bucket_policy(Bucket=trail.bucket, Policy=trail.bucket_policy)
             cloudtrail = owner_of(cloud, trail.arn)
             cloudtrail.create_trail(Name=trail.name, **trail.settings)
@@ -99,6 +98,13 @@ class Trails(Kind[Trail]):
                 ):
                     yield Arrow(trail.arn, bus, ("API calls",))
             yield Arrow(trail.arn, f"arn:aws:s3:::{trail.bucket}", ("log files",))
+
+
+def _policy_of(bucket: str, source: Source) -> str | None:
+    for client_for in (source.client_for, *source.other_accounts):
+        with suppress(ClientError):  # it has none, or is gone, or is another account's
+            return str(client_for("s3", source.region).get_bucket_policy(Bucket=bucket)["Policy"])
+    return None
 
 
 def _notes(trail: Trail) -> Iterator[str]:
