@@ -19,6 +19,7 @@ from labsupport.cli.command import UsageError
 from labsupport.notebook.lab import Lab
 from labsupport.server.server import Server
 from tests.classroom.work import KEYS, bundle
+from tests.surface.test_names import RELEASED
 
 PAGES = [places.COURSE / "README.md", *sorted((places.COURSE / "docs").glob("*.md"))]
 
@@ -57,6 +58,7 @@ COVERAGE = {
     ),
     "eventlab install-cli": RunBy(INSTALLS, '"install-cli"'),
     "eventlab dev mutate": RunBy("tests/dev/test_mutation.py", '["dev", "mutate", '),
+    "eventlab dev new-lab": RunBy("tests/dev/scaffolds/test_lab.py", '"dev", "new-lab"'),
     "eventlab serve": RunBy("tests/server/test_serve.py", '"serve", "--port"'),
     "eventlab start": RunBy(INSTALLS, '"--no-browser"'),
     "eventlab start --sandbox": RunBy("tests/sandbox/test_opting_in.py", '["start", "--sandbox"'),
@@ -228,9 +230,11 @@ def test_links_and_cited_tests_exist(page):
     assert [path for path in paths if not path.exists()] == []
 
 
-def test_the_readme_lists_every_lab():
+def test_the_readme_lists_every_released_lab_and_only_real_ones():
+    """A lab that is still being written may wait for its row."""
     listed = re.findall(r"^\| (\d\d) ", text_of(PAGES[0]), re.MULTILINE)
-    assert listed == [lesson.id[:2] for lesson in course.LESSONS]
+    due = {*listed, *(lab_id[:2] for lab_id in RELEASED["labs"])}
+    assert listed == [lesson.id[:2] for lesson in course.LESSONS if lesson.id[:2] in due]
 
 
 def test_the_guide_names_what_a_lab_offers_and_nothing_else():

@@ -28,6 +28,7 @@ DEV_COMMANDS = (
     Command("dev build", "write notebooks/ and solutions/ from their sources"),
     Command("dev mutate", "test the checks on damaged model answers"),
     Command("dev conformance", "test AWS's rules against the local cloud, moto or a real account"),
+    Command("dev new-lab", "start a lab, from a small one that works"),
 )
 OTHER_SPELLINGS = {
     "open": "start",
