@@ -59,6 +59,9 @@ COVERAGE = {
     "eventlab install-cli": RunBy(INSTALLS, '"install-cli"'),
     "eventlab dev mutate": RunBy("tests/dev/test_mutation.py", '["dev", "mutate", '),
     "eventlab dev new-lab": RunBy("tests/dev/scaffolds/test_lab.py", '"dev", "new-lab"'),
+    "eventlab dev new-service": RunBy(
+        "tests/dev/scaffolds/test_service.py", '"dev", "new-service"'
+    ),
     "eventlab serve": RunBy("tests/server/test_serve.py", '"serve", "--port"'),
     "eventlab start": RunBy(INSTALLS, '"--no-browser"'),
     "eventlab start --sandbox": RunBy("tests/sandbox/test_opting_in.py", '["start", "--sandbox"'),

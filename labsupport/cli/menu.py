@@ -29,6 +29,7 @@ DEV_COMMANDS = (
     Command("dev mutate", "test the checks on damaged model answers"),
     Command("dev conformance", "test AWS's rules against the local cloud, moto or a real account"),
     Command("dev new-lab", "start a lab, from a small one that works"),
+    Command("dev new-service", "start a service of the local cloud"),
 )
 OTHER_SPELLINGS = {
     "open": "start",

@@ -2,9 +2,10 @@ import json
 
 import pytest
 
-from labsupport import cli, places
+from labsupport import places
 from labsupport.dev.scaffolds import lab
 from tests.dev.scaffolds.clone import Clone
+from tests.dev.scaffolds.refusals import refusal
 
 
 def test_a_new_lab_builds_and_is_graded_with_no_other_file_edited(tmp_path):
@@ -45,22 +46,12 @@ def tree(tmp_path, monkeypatch):
     return root
 
 
-def refusal(tree, lab_id, capsys):
-    def contents():
-        return {path: path.is_file() and path.read_bytes() for path in tree.rglob("*")}
-
-    before = contents()
-    assert cli.main(["dev", "new-lab", lab_id]) == 2
-    assert contents() == before
-    return capsys.readouterr().err
-
-
 @pytest.mark.parametrize(
     "lab_id",
     ["", "jobs", "4-jobs", "104-jobs", "04", "04-Jobs", "04-odd_jobs", "04-a--b", "04-../up"],
 )
 def test_a_badly_formed_id_is_refused(tree, lab_id, capsys):
-    assert "such as 04-step-functions" in refusal(tree, lab_id, capsys)
+    assert "such as 04-step-functions" in refusal(tree, capsys, "new-lab", lab_id)
 
 
 @pytest.mark.parametrize(
@@ -74,13 +65,13 @@ def test_a_badly_formed_id_is_refused(tree, lab_id, capsys):
     ],
 )
 def test_an_id_that_is_too_long_or_taken_is_refused(tree, lab_id, says, capsys):
-    assert says in refusal(tree, lab_id, capsys)
+    assert says in refusal(tree, capsys, "new-lab", lab_id)
 
 
 def test_a_folder_in_the_way_is_left_alone(tree, capsys):
     (tree / "tests/course/lab04_jobs").mkdir()
     (tree / "tests/course/lab04_jobs/notes.txt").write_text("mine")
-    assert "lab04_jobs exists" in refusal(tree, "04-jobs", capsys)
+    assert "lab04_jobs exists" in refusal(tree, capsys, "new-lab", "04-jobs")
 
 
 def test_a_failure_on_the_last_file_leaves_nothing_behind(tree, capsys, monkeypatch):
@@ -92,4 +83,4 @@ def test_a_failure_on_the_last_file_leaves_nothing_behind(tree, capsys, monkeypa
         return real(path, mode, *more, **options)
 
     monkeypatch.setattr(type(tree), "open", full_disk)
-    assert "Nothing was written (No space left" in refusal(tree, "04-jobs", capsys)
+    assert "Nothing was written (No space left" in refusal(tree, capsys, "new-lab", "04-jobs")
