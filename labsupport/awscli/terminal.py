@@ -1,27 +1,18 @@
 """Carrying out a `%%aws` cell, statement by statement, against the notebook's own cloud."""
 
-import re
 import sys
 from collections.abc import Callable, Mapping
 from functools import cache
-from itertools import pairwise
 from typing import Any
 
 from ..cloud import Cloud, running
 from ..wording import count, near_matches
 from . import aws_cli, script
+from .arguments import refuse_other_clouds
 from .program import CliError
 from .script import ScriptError, Statement
 
 MAGIC = "%%aws"
-
-_OURS = {
-    "--endpoint-url": "The cell adds the local cloud's endpoint itself",
-    "--profile": "The cell ignores your AWS profiles",
-    "--no-sign-request": "The local cloud reads the service from a request's signature",
-}
-_TAKES_A_VALUE = re.compile(r"--(?!no-|debug)[\w-]+")
-_NOT_FOR_A_CLOUD = ("configure", "login", "logout", "sso", "history", "update")
 
 
 class Terminal:
@@ -113,7 +104,7 @@ def _output_of(words: list[str], route: aws_cli.Route | None) -> str:
         raise ScriptError(f"{program} begins a new command. End the line above it with a \\.")
     if program != "aws":
         raise ScriptError(f"This cell runs only aws and echo, and this line begins {program!r}.")
-    _refuse_other_clouds(arguments)
+    refuse_other_clouds(arguments)
     if running() is None and route is None:
         raise CliError("No local cloud is running. Run the lab's first cell.")
     outcome = aws_cli.run(arguments, route or aws_cli.Route(_endpoint()))
@@ -123,33 +114,6 @@ def _output_of(words: list[str], route: aws_cli.Route | None) -> str:
     if outcome.errors:
         _complain(outcome.errors)
     return outcome.output
-
-
-def _refuse_other_clouds(arguments: list[str]) -> None:
-    for argument in arguments:
-        option = argument.partition("=")[0]
-        if option == "--endpoint" and "subscribe" in arguments:
-            raise ScriptError(
-                "The CLI would take --endpoint for its own --endpoint-url. A subscription's is "
-                "spelt --notification-endpoint."
-            )
-        # The CLI takes any unambiguous beginning of an option for the option.
-        for ours, reason in _OURS.items():
-            if len(option) > 2 and ours.startswith(option):
-                raise ScriptError(f"{reason}, so leave out {option}.")
-    if (service := _service_in(arguments)) in _NOT_FOR_A_CLOUD:
-        raise ScriptError(
-            f"aws {service} is about your own AWS settings, which this cell neither reads nor "
-            "changes. The local cloud needs none."
-        )
-
-
-def _service_in(arguments: list[str]) -> str | None:
-    """The first word that is neither an option nor an option's value."""
-    for before, word in pairwise(["", *arguments]):
-        if not word.startswith("-") and not _TAKES_A_VALUE.fullmatch(before):
-            return word
-    return None
 
 
 @cache

@@ -1,11 +1,13 @@
-"""An error, spelt as each of AWS's protocols spells it."""
+"""Any error as one of AWS's, spelt as each of its protocols spells it."""
 
 import json
 from xml.sax.saxutils import escape
 
+from werkzeug.exceptions import HTTPException
 from werkzeug.wrappers import Request, Response
 
 from ..cloud.runtime import moto_backend
+from ..cloud.runtime.errors import AwsError, NotModelledError, RunawayError
 from ..cloud.runtime.service import Json
 
 CBOR = "smithy-rpc-v2-cbor"
@@ -45,3 +47,20 @@ def encode(protocol: str, failure: Json) -> Response:
         headers["Smithy-Protocol"] = "rpc-v2-cbor"
         return Response(moto_backend.to_cbor(body), status, headers, mimetype="application/cbor")
     return Response(json.dumps(body), status, headers, mimetype="application/json")
+
+
+def as_aws_error(error: Exception) -> AwsError:
+    """None is a 500, since a client would only try again."""
+    match error:
+        case AwsError():
+            return error
+        case NotModelledError():
+            return AwsError("NotModelled", str(error), 501)
+        case RunawayError():
+            return AwsError("SimulationLimit", str(error))
+        case HTTPException() | OSError():
+            return AwsError("IncompleteBody", "The request's body was cut short. Send it again.")
+    return AwsError(
+        "InvalidRequest",
+        f"The local cloud could not make sense of this request ({error!r}). Check its parameters.",
+    )

@@ -9,11 +9,10 @@ from functools import partial
 from typing import Any, Self
 from urllib.parse import unquote
 
-from werkzeug.exceptions import HTTPException
 from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.wrappers import Request, Response
 
-from ..cloud import Cloud, NotModelledError, RunawayError, running
+from ..cloud import Cloud, running
 from ..cloud.runtime.errors import AwsError
 from ..cloud.runtime.service import Json
 from ..cloud.services.sqs.settings import MAX_WAIT_SECONDS
@@ -69,7 +68,7 @@ class Server:
         try:
             response = self._respond(request)
         except Exception as error:
-            failure = _as_aws_error(error).response()
+            failure = errors.as_aws_error(error).response()
             response = errors.encode(errors.likely_protocol(request), failure)
         response.date = self._pace.now if self._pace else datetime.now(UTC)
         return response(environ, start_response)
@@ -138,20 +137,3 @@ def _api_response(cloud: Cloud, request: Request, body: bytes) -> Response:
     except ConnectionError as error:
         raise AwsError("NotFound", str(error), 404) from None
     return Response(answer.body, answer.status, answer.headers)
-
-
-def _as_aws_error(error: Exception) -> AwsError:
-    """None is a 500, since a client would only try again."""
-    match error:
-        case AwsError():
-            return error
-        case NotModelledError():
-            return AwsError("NotModelled", str(error), 501)
-        case RunawayError():
-            return AwsError("SimulationLimit", str(error))
-        case HTTPException() | OSError():
-            return AwsError("IncompleteBody", "The request's body was cut short. Send it again.")
-    return AwsError(
-        "InvalidRequest",
-        f"The local cloud could not make sense of this request ({error!r}). Check its parameters.",
-    )
