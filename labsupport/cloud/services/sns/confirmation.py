@@ -14,7 +14,7 @@ from ...runtime.errors import AwsError
 from ...runtime.interfaces import Parcel
 from ...runtime.origin import Origin
 from ...shared.inbox import Mail
-from .notification import signature, site
+from .notification import base_url, signature
 from .topic import Subscription
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def ask_to_confirm(cloud: "Cloud", subscription: Subscription) -> None:
         text = f"You have chosen to subscribe to the topic: {topic}"
         cloud.inbox.append(Mail(cloud.now, endpoint, subject, text, token))
         return
-    nowhere = f"{site(topic)}.invalid"  # the message invites a visit, which must not reach AWS
+    nowhere = f"{base_url(topic)}.invalid"  # the message invites a visit, which must not reach AWS
     request = {
         "Type": "SubscriptionConfirmation",
         "MessageId": cloud.ids.uuid(),

@@ -41,7 +41,7 @@ class Notification:
             Message=self.text_for(subscription),
             Timestamp=to_iso(self.published_at),
             **({} if self.sequence_number else signature(subscription.arn)),
-            UnsubscribeURL=f"{site(subscription.arn)}/?Action=Unsubscribe"
+            UnsubscribeURL=f"{base_url(subscription.arn)}/?Action=Unsubscribe"
             f"&SubscriptionArn={subscription.arn}",
             MessageAttributes={name: _typed(a) for name, a in self.attributes.items()} or None,
         )
@@ -61,7 +61,7 @@ class Notification:
         return json.dumps({"Records": [record]})
 
 
-def site(arn: str) -> str:
+def base_url(arn: str) -> str:
     return f"https://sns.{parse(arn).region}.amazonaws.com"
 
 
@@ -69,7 +69,7 @@ def signature(arn: str) -> Json:
     return {
         "SignatureVersion": "1",
         "Signature": _SIGNATURE,
-        "SigningCertURL": f"{site(arn)}/SimpleNotificationService-local.pem",
+        "SigningCertURL": f"{base_url(arn)}/SimpleNotificationService-local.pem",
     }
 
 
