@@ -16,6 +16,7 @@ CHOICE_VARIABLE = "EVENTLAB_AWS"
 # In an environment of its own, it can disturb neither the course's pins nor conda's version 2.
 _OWN_COPY = Path(sys.prefix) / "aws-cli"
 _OWN_SCRIPTS = _OWN_COPY / ("Scripts" if os.name == "nt" else "bin")
+_QUICK_START = str(Path(__file__).with_name("quick_start.py"))
 _PINS = Path(__file__).with_name("awscli.txt")
 
 
@@ -64,10 +65,11 @@ def command_for(found: str) -> list[str]:
     if path.suffix.lower() in (".cmd", ".bat") and script.is_file():
         for python in (path.with_name("python.exe"), path.parent.with_name("python.exe")):
             if python.is_file():
-                return [str(python), str(script)]
+                return [str(python), _QUICK_START, str(script)]
     # Elsewhere pip names its Python on the first line, which the system cuts at a space.
     with suppress(OSError, ValueError), path.open("rb") as file:
         first = os.fsdecode(file.readline(4096)).strip()
         if first.startswith("#!") and Path(first[2:]).is_file():
-            return [first[2:], found]
+            is_python = Path(first[2:]).name.startswith("python")
+            return [first[2:], _QUICK_START, found] if is_python else [first[2:], found]
     return [found]

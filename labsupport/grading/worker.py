@@ -1,6 +1,7 @@
 """A warm process for drills. The learner's own cloud stays untouched, and a stuck one is killed."""
 
 import atexit
+import gc
 import os
 import pickle
 import signal
@@ -14,8 +15,11 @@ from typing import Any, BinaryIO, TypeVar
 
 from .. import places
 from ..cloud import simulate
+from ..cloud.runtime.engine import COLLECTION_THRESHOLDS
 
 REAL_SECONDS_PER_CALL = 90
+# What the imports make lives as long as the process, so collecting among it is wasted time.
+_PROGRAM = f"import gc; gc.disable(); from {__name__} import serve; serve()"
 
 T = TypeVar("T")
 OnReport = Callable[[str], object]
@@ -43,7 +47,7 @@ class Worker:
             self.stop()
             path = os.pathsep.join([str(places.COURSE), *filter(None, sys.path)])
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+                [sys.executable, "-P", "-c", _PROGRAM],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -107,6 +111,9 @@ def serve() -> None:
         for service in ("sqs", "sns", "lambda", "cloudwatch"):
             cloud.client(service)
         cloud.client("iam").list_roles()
+    gc.freeze()
+    gc.set_threshold(*COLLECTION_THRESHOLDS)  # between drills too
+    gc.enable()
     while requests.peek():
         try:
             function, args = pickle.load(requests)

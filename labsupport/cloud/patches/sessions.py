@@ -2,13 +2,17 @@
 
 import os
 from contextlib import ExitStack
+from copy import copy
 from functools import cache
 from typing import Any
 from unittest import mock
 
 import boto3
+import botocore.handlers
 import botocore.loaders
 import botocore.session
+from boto3.resources.factory import ResourceFactory
+from botocore.hooks import HierarchicalEmitter
 
 from ..runtime.arns import DEFAULT_REGION
 from .sealing import seal_clients_of
@@ -51,12 +55,31 @@ def _replace_aws_variables(values: dict[str, str]) -> None:
     os.environ.update(values)
 
 
+class _ThriftyFactory(ResourceFactory):
+    """boto3 would build the class anew at each `Table(name)`."""
+
+    def __init__(self, emitter: Any) -> None:
+        super().__init__(emitter)
+        self._classes: dict[tuple[str, str], Any] = {}
+
+    def load_from_definition(
+        self, resource_name: str, single_resource_json_definition: Any, service_context: Any
+    ) -> Any:
+        key = (service_context.service_name, resource_name)
+        if key not in self._classes:
+            self._classes[key] = super().load_from_definition(
+                resource_name, single_resource_json_definition, service_context
+            )
+        return self._classes[key]
+
+
 class _ThriftySession(boto3.Session):
     """Hands out the same client again: making one costs more than dozens of deliveries."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self._made: dict[tuple[Any, ...], Any] = {}
+        self.resource_factory = _ThriftyFactory(self.events)
 
     def client(self, *args: Any, **options: Any) -> Any:
         return self._once(super().client, args, options)
@@ -81,8 +104,17 @@ def _loader() -> Any:
     return botocore.loaders.create_loader()
 
 
+@cache
+def _hooks(builtin_handlers: tuple[Any, ...]) -> Any:
+    """Registering botocore's own is most of a session's cost. A library may add to the list."""
+    hooks = HierarchicalEmitter()
+    botocore.session.Session(event_hooks=hooks)
+    return hooks
+
+
 def _new_session(kind: Any, access_key: str, region: str) -> Any:
-    core = botocore.session.Session()
+    hooks = copy(_hooks(tuple(botocore.handlers.BUILTIN_HANDLERS)))
+    core = botocore.session.Session(event_hooks=hooks, include_builtin_handlers=False)
     core.register_component("data_loader", _loader())
     session = kind(
         botocore_session=core,
