@@ -8,6 +8,7 @@ from typing import Any
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
+from nbclient.util import run_sync
 
 from .switches import SANDBOX_VARIABLE
 
@@ -25,11 +26,13 @@ class _Client(NotebookClient):
         self.km = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specs)
         return self.km
 
-    def execute(self, **options: Any) -> Any:
+    async def async_start_new_kernel(self, **options: Any) -> None:
         # What a kernel writes past Jupyter must not end up in `eventlab grade --json`.
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         variables = os.environ | REPEATABLE | {SANDBOX_VARIABLE: ""} | self.variables
-        return super().execute(env=variables, **quiet, **options)
+        await super().async_start_new_kernel(env=variables, **quiet, **options)
+
+    start_new_kernel = run_sync(async_start_new_kernel)
 
 
 def client_for(

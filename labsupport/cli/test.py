@@ -8,8 +8,12 @@ from ..awscli import program
 from .command import UsageError, require_clone
 from .hand_over import hand_over
 
-# nbval needs each notebook's cells in one process, in order.
-_PYTEST_OPTIONS = ("--nbval", "--nbval-current-env", "-n", "auto", "--dist", "loadscope")
+# nbval needs each notebook's cells in one process, in order. tests/sharing_out.py makes the groups.
+_SHARED_OUT = ("-n", "auto", "--dist", "loadgroup", "--no-loadscope-reorder")
+_VARIABLES = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "PYTHONDONTWRITEBYTECODE": "",  # or each of hundreds of processes compiles the course again
+}
 
 
 def run(options: argparse.Namespace) -> int:
@@ -20,5 +24,5 @@ def run(options: argparse.Namespace) -> int:
         )
     if program.beside_the_course() is None:
         program.install()
-    arguments = [*_PYTEST_OPTIONS, *options.rest]
-    return hand_over("pytest", arguments, places.COURSE, AWS_EC2_METADATA_DISABLED="true")
+    arguments = ["--nbval", "--nbval-current-env", *_SHARED_OUT, *options.rest]
+    return hand_over("pytest", arguments, places.COURSE, **_VARIABLES)

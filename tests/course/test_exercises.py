@@ -1,12 +1,16 @@
 import importlib
+from contextlib import ExitStack
+from functools import lru_cache
 from pathlib import Path
 
 import pytest
 
 from labsupport import course
+from labsupport.course.source import worked
 from labsupport.grading import progress
 from labsupport.grading.judging import judge
-from tests.course.attempts import EXERCISES, attempt, solution, untouched
+from tests.course.attempts import EXERCISES, attempt, source_of, untouched
+from tests.kernel.notebooks import kernel
 
 CASES = [
     cases
@@ -15,26 +19,50 @@ CASES = [
 ]
 
 
-@pytest.mark.parametrize("exercise_id", EXERCISES)
+def with_its_lab(exercise_id, *values, id):
+    """This is the longest file, so processes share it out by lab."""
+    group = pytest.mark.xdist_group(EXERCISES[exercise_id].id)
+    return pytest.param(exercise_id, *values, id=id, marks=group)
+
+
+@pytest.mark.parametrize("exercise_id", [with_its_lab(key, id=key) for key in EXERCISES])
 def test_the_untouched_starter_is_not_attempted(exercise_id, workspace):
     assert attempt(exercise_id, untouched(exercise_id)).status == "not_attempted"
     assert not (workspace / "progress.json").exists()
 
 
-@pytest.mark.parametrize("exercise_id", EXERCISES)
-def test_the_solution_passes_and_passes_again_from_the_saved_file_on_other_seeds(
-    exercise_id, workspace
+@pytest.fixture(scope="module")
+def restarted():
+    """Runs cells in a kernel that is new for each lab, and has forgotten all its names."""
+    with ExitStack() as running:
+
+        @lru_cache(maxsize=1)
+        def kernel_of(lab_id):
+            running.close()
+            return running.enter_context(kernel())
+
+        yield lambda lab_id, *cells: kernel_of(lab_id)("%reset -f", *cells)
+
+
+# Last to first, so that no exercise runs after one that stands above it in the notebook.
+@pytest.mark.parametrize("exercise_id", [with_its_lab(key, id=key) for key in reversed(EXERCISES)])
+def test_the_solution_passes_after_a_restart_and_from_the_saved_file_on_other_seeds(
+    exercise_id, workspace, restarted
 ):
-    verdict = attempt(exercise_id, solution(exercise_id))
-    assert verdict.passed, verdict
+    lesson, source = EXERCISES[exercise_id], source_of(exercise_id)
+    own_workspace = f"%env EVENTLAB_WORKSPACE={workspace}"
+    cells = map(worked, source.exercise(exercise_id))
+    shown = restarted(lesson.id, own_workspace, source.setup(), *cells)
+    assert shown.startswith(f"✓ {exercise_id}:"), shown
     saved = progress.load(workspace / "progress.json").exercises[exercise_id].submission
     for seed in (1, 2, 3):
-        verdict = judge(course.task(exercise_id, EXERCISES[exercise_id]), saved, seed)
+        verdict = judge(course.task(exercise_id, lesson), saved, seed)
         assert verdict.passed, verdict
 
 
 @pytest.mark.parametrize(
-    ("exercise_id", "code", "diagnosis", "says"), [c for cases in CASES for c in cases.all]
+    ("exercise_id", "code", "diagnosis", "says"),
+    [with_its_lab(*case.values, id=case.id) for cases in CASES for case in cases.all],
 )
 def test_other_answers(exercise_id, code, diagnosis, says):
     verdict = attempt(exercise_id, code)

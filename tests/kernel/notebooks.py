@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 
 from nbformat import v4
 
@@ -16,10 +17,25 @@ def notebook_of(*cells):
     return v4.new_notebook(cells=[v4.new_code_cell(cell) for cell in cells])
 
 
+@contextmanager
+def kernel():
+    """A fresh kernel, as a function that runs cells and returns what the last one shows."""
+    client = client_for(notebook_of(), places.COURSE)
+
+    def run(*cells):
+        client.nb = notebook_of(*cells)
+        client.reset_execution_trackers()
+        for index, cell in enumerate(client.nb.cells):
+            client.execute_cell(cell, index)
+        return cell.outputs[-1]["data"]["text/plain"]
+
+    with client.setup_kernel():
+        yield run
+
+
 def last_value(*cells):
-    """What the last cell shows, after all have run in a fresh kernel."""
-    ran = client_for(notebook_of(*cells), places.COURSE).execute()
-    return ran.cells[-1].outputs[-1]["data"]["text/plain"]
+    with kernel() as run:
+        return run(*cells)
 
 
 def marks_of(path, seed=0):

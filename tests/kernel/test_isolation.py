@@ -1,91 +1,37 @@
-"""The worked labs earn full marks, and stay on this machine whatever AWS settings surround them."""
+"""Grading stays on this machine whatever AWS settings surround it. one_run.py watches each lab."""
 
 import json
 import os
 import socket
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
 from labsupport import course, places
 from tests.kernel.notebooks import eventlab
-
-# Loaded by every Python below the test. It notes each address, and lets only loopback through.
-WATCHER = """
-import os, sys
-
-def watch(event, arguments):
-    if event in ("socket.connect", "socket.sendto"):
-        address = arguments[1]
-    elif event in ("socket.getaddrinfo", "socket.gethostbyname"):
-        address = arguments
-    else:
-        return
-    host = address[0] if isinstance(address, tuple) else address
-    with open(os.environ["SOCKET_LOG"], "a") as log:
-        print(host, file=log)
-    if host not in ("127.0.0.1", "::1", "localhost"):
-        raise OSError(f"the test refuses {host}")
-
-sys.addaudithook(watch)
-with open(os.environ["SOCKET_LOG"], "a") as log:
-    print("watching", file=log)
-"""
-LOOPBACK = {"127.0.0.1", "::1", "localhost"}
+from tests.kernel.watch import Watch
 
 
 @pytest.fixture
-def trap():
-    """Stands in for the endpoint and for Docker. Nobody should come."""
-    with socket.create_server(("127.0.0.1", 0), backlog=100) as server:
-        server.setblocking(False)
-        yield server
+def watch(tmp_path):
+    with closing(Watch(tmp_path)) as watching:
+        yield watching
 
 
-@pytest.fixture
-def surroundings(tmp_path, trap):
-    address = f"127.0.0.1:{trap.getsockname()[1]}"
-    (tmp_path / "sitecustomize.py").write_text(WATCHER)
-    (tmp_path / "config").write_text(
-        f"[profile production]\nregion = us-east-1\nendpoint_url = http://{address}\n"
-    )
-    return {
-        "PYTHONPATH": os.pathsep.join([str(tmp_path), str(places.COURSE)]),
-        "SOCKET_LOG": str(tmp_path / "sockets.log"),
-        "AWS_ACCESS_KEY_ID": "AKIAIOSFODNN7EXAMPLE",
-        "AWS_SECRET_ACCESS_KEY": "wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "AWS_PROFILE": "production",
-        "AWS_CONFIG_FILE": str(tmp_path / "config"),
-        "AWS_ENDPOINT_URL": f"http://{address}",
-        "DOCKER_HOST": f"tcp://{address}",
-    }
-
-
-def noted(tmp_path):
-    return (tmp_path / "sockets.log").read_text().splitlines()
-
-
-@pytest.mark.parametrize("lesson", course.LESSONS, ids=lambda lesson: lesson.id)
-def test_a_worked_lab_earns_full_marks_with_no_socket_beyond_loopback(
-    lesson, surroundings, trap, tmp_path
-):
-    graded = eventlab("grade", places.SOLUTIONS / f"{lesson.id}.ipynb", "--json", **surroundings)
+@pytest.mark.parametrize("lab_id", ["00-start-here", "15-self-check"])
+def test_the_grade_command_gives_full_marks_with_no_socket_beyond_loopback(lab_id, watch):
+    lesson = course.lesson(lab_id)
+    graded = eventlab("grade", places.SOLUTIONS / f"{lesson.id}.ipynb", "--json", **watch.variables)
     assert graded.returncode == 0, graded.stdout + graded.stderr
     [marks] = json.loads(graded.stdout)
     assert marks["exercises"] == [{"id": task.id, "verdict": "passed"} for task in lesson.tasks]
     assert marks["score"] == marks["max_score"] == len(lesson.tasks)
-
-    assert noted(tmp_path).count("watching") >= 4  # the command, the kernel, and a worker for each
-    assert set(noted(tmp_path)) <= {"watching", *LOOPBACK}
-    with pytest.raises(BlockingIOError):
-        trap.accept()
+    watch.assert_nothing_left(processes=4)  # the command, the kernel, and a worker for each
 
 
-def test_the_same_watch_does_catch_plain_boto3_and_a_docker_like_socket(
-    surroundings, trap, tmp_path
-):
+def test_the_same_watch_does_catch_plain_boto3_and_a_docker_like_socket(watch, tmp_path):
     script = f"""
 import contextlib, socket, boto3, botocore.config
 quick = botocore.config.Config(read_timeout=0.1, retries={{"total_max_attempts": 1}})
@@ -94,6 +40,6 @@ with contextlib.suppress(Exception):
 with contextlib.suppress(OSError):
     socket.socket(socket.AF_UNIX).connect({str(tmp_path / "docker.sock")!r})
 """
-    subprocess.run([sys.executable, "-c", script], env=os.environ | surroundings, check=False)
-    trap.accept()[0].close()
-    assert str(tmp_path / "docker.sock") in noted(tmp_path) or not hasattr(socket, "AF_UNIX")
+    subprocess.run([sys.executable, "-c", script], env=os.environ | watch.variables, check=False)
+    watch.trap.accept()[0].close()
+    assert str(tmp_path / "docker.sock") in watch.noted() or not hasattr(socket, "AF_UNIX")

@@ -1,10 +1,12 @@
 import json
+import shutil
 
 import nbformat
 import pytest
 
 from labsupport import cli, course, places
 from labsupport.classroom import intake
+from labsupport.classroom.marking import Marker
 from tests.kernel.notebooks import eventlab, marks_of, notebook_of
 
 START = "import labsupport\nlab = labsupport.start('01-sqs-lambda')"
@@ -16,15 +18,26 @@ def graded(tmp_path, *cells):
     return marks, {verdict.exercise: verdict.status for verdict in marks.verdicts}
 
 
-def test_the_untouched_notebooks_earn_nothing_and_leave_no_progress(workspace):
-    result = eventlab("grade", places.NOTEBOOKS, "--json")
+def test_a_folder_of_untouched_notebooks_earns_nothing_and_leaves_no_progress(tmp_path, workspace):
+    """Two stand for all, since one_run.py shows that none of them hands anything in."""
+    lessons = [course.lesson("00"), course.lesson("15")]
+    for lesson in lessons:
+        shutil.copy(places.NOTEBOOKS / f"{lesson.id}.ipynb", tmp_path)
+    result = eventlab("grade", tmp_path, "--json")
     marks = json.loads(result.stdout)
     assert result.returncode == 0
-    assert [(m["score"], m["max_score"]) for m in marks] == [
-        (0, len(lesson.tasks)) for lesson in course.LESSONS
-    ]
+    assert [(m["score"], m["max_score"]) for m in marks] == [(0, len(x.tasks)) for x in lessons]
     assert {e["verdict"] for m in marks for e in m["exercises"]} == {"not_attempted"}
     assert not workspace.exists()
+
+
+@pytest.mark.parametrize("folder", [places.NOTEBOOKS, places.SOLUTIONS], ids=lambda path: path.name)
+def test_the_grader_knows_each_notebooks_lab(folder):
+    """It names a lab that does not count, and so starts no kernel."""
+    for lesson in course.LESSONS:
+        [hand_in] = intake.hand_ins([folder / f"{lesson.id}.ipynb"], folder)
+        others = [other for other in course.LESSONS if other is not lesson]
+        assert Marker(lessons=others).mark(hand_in).note == f"The lab {lesson.id} does not count."
 
 
 def test_submissions_are_judged_outside_the_kernel_and_an_error_stops_nothing(tmp_path):

@@ -1,15 +1,4 @@
-import pytest
-
-from labsupport.course.source import worked
-from tests.course.attempts import EXERCISES, source_of
 from tests.kernel.notebooks import last_value
-
-
-@pytest.mark.parametrize("exercise_id", EXERCISES)
-def test_an_exercise_can_be_done_straight_after_a_restart(exercise_id):
-    source = source_of(exercise_id)
-    *work, check = map(worked, source.exercise(exercise_id))
-    assert last_value(source.setup(), *work, check).startswith(f"✓ {exercise_id}:")
 
 
 def test_the_clock_of_an_idle_kernel_stands_still_while_its_threads_sleep():
