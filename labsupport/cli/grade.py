@@ -1,4 +1,6 @@
-"""`eventlab grade`."""
+"""`eventlab grade`. What runs notebooks is slow to load, so it waits until there is work."""
+
+from __future__ import annotations
 
 import argparse
 import json
@@ -8,16 +10,16 @@ import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 from unittest.mock import patch
 
 from .. import course
-from ..classroom import class_report, feedback, gradebook
-from ..classroom.exported import Export
-from ..classroom.intake import hand_ins
-from ..classroom.marking import Marker, Marks
-from ..classroom.roll import Roll
 from ..classroom.watchdog import Allowance
 from .command import UsageError
+
+if TYPE_CHECKING:
+    from ..classroom.exported import Export
+    from ..classroom.marking import Marks
 
 _NO_CREDENTIALS = {
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
@@ -83,10 +85,15 @@ def _check_outputs(options: argparse.Namespace) -> Export | None:
         return None
     if not options.gradebook or options.gradebook.resolve() == options.fill.resolve():
         raise UsageError("--fill leaves your export as it is. Name a new file with --gradebook.")
+    from ..classroom.exported import Export
+
     return Export.read(options.fill, options.column)
 
 
 def _mark_all(options: argparse.Namespace, lessons: list[course.Lesson]) -> list[Marks]:
+
+    from ..classroom.intake import hand_ins
+    from ..classroom.marking import Marker
 
     marker = Marker(options.seed, lessons, Allowance(options.time_limit, options.memory_limit))
     marked, pool = [], ThreadPoolExecutor(math.ceil(options.jobs))
@@ -107,6 +114,9 @@ def _write_outputs(
     lessons: list[course.Lesson],
     export: Export | None,
 ) -> list[str]:
+
+    from ..classroom import class_report, feedback, gradebook
+    from ..classroom.roll import Roll
 
     roll, unsettled = Roll.of(marked, lessons), []
     if export:

@@ -6,11 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..kernels import REPEATABLE
 from ..switches import SANDBOX_VARIABLE
 
 
 def hand_over(module: str, arguments: list[str], folder: Path, **variables: str) -> int:
+    from ..kernels import REPEATABLE  # slow to load
+
     command = [sys.executable, "-m", module, *arguments]
     variables = os.environ | REPEATABLE | {SANDBOX_VARIABLE: ""} | variables
     with subprocess.Popen(command, cwd=folder, env=variables) as child:

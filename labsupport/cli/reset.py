@@ -3,7 +3,6 @@
 import argparse
 
 from .. import course, places
-from ..notebook import workspace
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -11,6 +10,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from ..notebook import workspace  # slow to load
+
     lessons = {lesson.id: lesson for lesson in map(course.lesson, options.labs)}
     for lesson in lessons.values():
         if lesson not in course.offered():

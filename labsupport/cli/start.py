@@ -5,7 +5,6 @@ import os
 from pathlib import Path
 
 from .. import course, places
-from ..notebook import workspace
 from ..sandbox.account import Account
 from ..sandbox.ledger import Ledger
 from ..sandbox.settings import Settings
@@ -25,6 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from ..notebook import workspace  # slow to load
+
     folder, settings = places.workspace(), sandbox_flags.settings_from(options)
     opt_in = _opt_in(settings) if settings else {}
     for note in workspace.lay_out(folder):

@@ -61,6 +61,18 @@ def test_help_needs_only_the_standard_library(words):
     assert shown.startswith("usage: eventlab")
 
 
+def test_no_learners_command_loads_jupyter_before_it_runs():
+    script = """
+import sys
+from labsupport.cli import menu
+for command in menu.COMMANDS:
+    command.parser()
+print({"nbformat", "jupyter_client", "matplotlib"} & sys.modules.keys())
+"""
+    shown = subprocess.check_output([sys.executable, "-c", script], cwd=places.COURSE, text=True)
+    assert shown.strip() == "set()"
+
+
 def test_the_region_that_the_help_names_is_the_default(capsys):
     assert f"default: {DEFAULT_REGION}" in help_of(capsys, "doctor")
 
