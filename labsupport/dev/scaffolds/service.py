@@ -13,15 +13,19 @@ from ...wording import near_matches
 from . import ScaffoldError
 from .writing import filled, write_all
 
-_MODULES = ("__init__", "service", "api")
 _SERVICES = places.PACKAGE / "cloud" / "services"
 
 
 def create(name: str) -> list[Path]:
     values = _values_for(name)
     code, rules = _SERVICES / values["folder"], places.COURSE / "tests" / "rules"
-    files = {code / f"{module}.py": filled(f"service/{module}.py", values) for module in _MODULES}
-    files[rules / f"test_{values['folder'].rstrip('_')}.py"] = filled("service/test.py", values)
+    templates = {
+        code / "__init__.py": "__init__.py",
+        code / "service.py": "service.py",
+        code / f"{values['stem']}_api.py": "api.py",
+        rules / f"test_{values['stem']}.py": "test.py",
+    }
+    files = {path: filled(f"service/{template}", values) for path, template in templates.items()}
     return write_all(files, new_folders=[code])
 
 
@@ -37,25 +41,29 @@ def _values_for(name: str) -> dict[str, str]:
             f"The local cloud has {name} already. Add operations to its folder in {_SERVICES}."
         )
     model = session.get_service_model(name)
-    if (signed_as := model.signing_name) in SPECS:
-        raise ScaffoldError(
-            f"AWS signs calls to {name} as {signed_as}, which the local cloud has. Add it to "
-            f"`other_names` in the ServiceSpec of {SPECS[signed_as].name}."
-        )
-    prefixes = ("iam_prefix", "endpoint_prefix") if signed_as != name else ()
+    prefixes = {"iam_prefix": model.signing_name, "endpoint_prefix": model.endpoint_prefix}
+    for prefix in prefixes.values():
+        if prefix in SPECS:
+            raise ScaffoldError(
+                f"AWS counts {name} as part of {prefix}, which the local cloud has. Add it to "
+                f"`other_names` in the ServiceSpec of {SPECS[prefix].name}."
+            )
+    stem = name.replace("-", "_")
     return {
         "name": name,
         "title": model.metadata["serviceFullName"].strip(),
-        "folder": _folder_for(name),
+        "stem": stem,
+        "folder": _folder_for(stem),
         "cls": _class_for(model.service_id),
-        "prefixes": "".join(f'    {field}="{signed_as}",\n' for field in prefixes),
+        "prefixes": "".join(
+            f'    {field}="{to}",\n' for field, to in prefixes.items() if to != name
+        ),
     }
 
 
-def _folder_for(name: str) -> str:
+def _folder_for(stem: str) -> str:
     """A service becomes an attribute of the cloud, under its folder's name."""
-    folder = name.replace("-", "_")
-    return f"{folder}_" if keyword.iskeyword(folder) or hasattr(Cloud(), folder) else folder
+    return f"{stem}_" if keyword.iskeyword(stem) or hasattr(Cloud(), stem) else stem
 
 
 def _class_for(service_id: str) -> str:

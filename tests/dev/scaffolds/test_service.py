@@ -28,14 +28,16 @@ def test_a_new_service_is_found_and_answers_only_what_is_written(tmp_path):
     clone = Clone(tmp_path / "clone")
     clone.run("labsupport", "dev", "new-service", "account")
     folder, test = "labsupport/cloud/services/account_", "tests/rules/test_account.py"
-    modules = {f"{folder}/{module}.py" for module in ("__init__", "service", "api")}
+    modules = {f"{folder}/{module}.py" for module in ("__init__", "service", "account_api")}
     assert clone.changed() == {*modules, test}
 
-    api = clone.root / folder / "api.py"
+    api = clone.root / folder / "account_api.py"
     api.write_text(api.read_text().replace("import Api", "import Api, operation") + AN_OPERATION)
     with (clone.root / test).open("a") as file:
         file.write(ITS_TEST)
-    assert "2 passed" in clone.run("pytest", "-q", test)
+    of_every_service = ["tests/cloud/test_services.py", "tests/test_registries.py"]
+    chosen = ["-k", "account or every_resource"]
+    assert "5 passed" in clone.run("pytest", "-q", test, *of_every_service, *chosen)
 
 
 @pytest.fixture
@@ -46,13 +48,11 @@ def tree(tmp_path, monkeypatch):
     return tmp_path
 
 
-def test_the_spec_has_the_name_that_aws_signs_with(tree):
+def test_the_spec_has_the_other_names_that_aws_gives_it(tree):
     service.create("lex-runtime")
     spec = (tree / "lex_runtime" / "__init__.py").read_text()
-    assert (
-        '"lex-runtime",\n    LexRuntimeService,\n    iam_prefix="lex",\n    endpoint_prefix="lex",'
-        in spec
-    )
+    assert 'iam_prefix="lex",' in spec
+    assert 'endpoint_prefix="runtime.lex",' in spec
 
 
 @pytest.mark.parametrize(
