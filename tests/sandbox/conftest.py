@@ -6,7 +6,7 @@ import pytest
 from labsupport import places
 from labsupport.notebook.lab import Lab
 from labsupport.sandbox import Sandbox
-from tests.kernel.test_isolation import LOOPBACK, WATCHER
+from tests.kernel.watch import LOOPBACK, WATCHER
 from tests.sandbox import served
 
 
