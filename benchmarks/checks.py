@@ -51,7 +51,9 @@ def seconds_to_start_a_kernel() -> float:
     return times[1] - times[0]
 
 
-def main(lessons: Sequence[course.Lesson] = course.LESSONS, starts: int = 9) -> bool:
+def main(
+    lessons: Sequence[course.Lesson] = course.LESSONS, starts: int = 9, kernels: int = 5
+) -> bool:
     pairs = [[seconds_to_first_answer(start) for start in STARTS.values()] for _ in range(starts)]
     lab, moto = map(median, zip(*pairs, strict=True))
     print(f"start {lab:.2f} s, plain moto {moto:.2f} s: {lab / moto:.2f} times (at most 1.5)")
@@ -62,7 +64,7 @@ def main(lessons: Sequence[course.Lesson] = course.LESSONS, starts: int = 9) -> 
         for exercise in lesson.exercises:
             readings.append(seconds_to_check(lesson, exercise.id))
             print(f"  {lesson.id[:2]} {exercise.id:26}{readings[-1]:6.2f} s", flush=True)
-    kernel = median(seconds_to_start_a_kernel() for _ in range(5))
+    kernel = median(seconds_to_start_a_kernel() for _ in range(kernels))
     print(f"median check {median(readings):.2f} s, empty kernel {kernel:.2f} s", end=": ")
     print(f"{median(readings) / kernel:.2f} times (under 1)")
     return lab / moto <= 1.5 and median(readings) < kernel

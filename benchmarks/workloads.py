@@ -153,19 +153,19 @@ def measure(steps: Steps, meter: Callable[[Work], float]) -> float:
     """A workload sets up, yields, does the work that is measured, yields, and checks it."""
     next(steps)
     gc.collect()
-    reading = meter(lambda: next(steps))
+    measured = meter(lambda: next(steps))
     next(steps, None)
-    return reading
+    return measured
 
 
-def main(backend_name: str, workload_name: str, size: str, meter_name: str) -> None:
+def reading(backend_name: str, workload_name: str, size: str | int, meter_name: str) -> float:
     module, _, name = workload_name.rpartition(".")
     workload = getattr(importlib.import_module(module or __name__), name)
     backend, meter = globals()[backend_name], globals()[meter_name]
     with backend() as cloud:
         measure(workload(cloud, "warm-up", WARM_UP_SIZE), meter)
-        print(measure(workload(cloud, "measured", int(size)), meter))
+        return measure(workload(cloud, "measured", int(size)), meter)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    print(reading(*sys.argv[1:]))

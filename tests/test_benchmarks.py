@@ -1,11 +1,20 @@
-"""The benchmarks still run, at a small size. No time is judged here."""
+"""The benchmarks do the work that they claim, and their sums are right. No time is judged here."""
 
 import importlib
+import os
 import re
+from collections import Counter
+from functools import partial
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
+from botocore.client import BaseClient
 
 from labsupport import course, places
+from labsupport.cloud.runtime import active
+from labsupport.course.shared.checkout import charges
+from tests.kernel.notebooks import marks_of
 
 
 @pytest.fixture
@@ -15,17 +24,127 @@ def benchmark(monkeypatch):
     return importlib.import_module
 
 
-def test_each_workload_does_its_work(benchmark):
-    sides = {side for target in benchmark("run").TARGETS for side in (target.first, target.second)}
-    timed = {side._replace(size=40, repeats=1) for side in sides if side.meter == "cpu_seconds"}
-    assert all(measurement.take() > 0 for measurement in timed)
+def calls_during(work):
+    real = BaseClient._make_api_call
+    with mock.patch.object(BaseClient, "_make_api_call", autospec=True, side_effect=real) as spy:
+        work()
+    return Counter(call.args[1] for call in spy.call_args_list)
 
 
-def test_the_waits_are_reported(benchmark, capsys):
-    benchmark("checks").main([course.lesson("00")], starts=1)
-    assert len(re.findall(r"\d times", capsys.readouterr().out)) == 2
+def events_during(work):
+    trace = active.cloud.trace
+    before = len(trace)
+    work()
+    return Counter(type(event).__name__ for event in trace[before:])
 
 
-def test_grading_is_reported(benchmark, tmp_path, capsys):
-    benchmark("grading").main(tmp_path, repeats=1, learners=1)
-    assert len(re.findall(r"= \d", capsys.readouterr().out)) == 2
+def charges_during(work):
+    """How many orders were charged once, twice and so on."""
+    trace = active.cloud.trace
+    before = len(trace)
+    work()
+    return Counter(charges(trace[before:]).values())
+
+
+SIZE = 40
+TRIPS = dict.fromkeys(["SendMessage", "ReceiveMessage", "DeleteMessage"], SIZE)
+# What must happen while the meter runs. Each workload checks its own outcome afterwards.
+WORK = {
+    ("plain_moto", "round_trips"): (calls_during, TRIPS),
+    ("plain_moto", "bare_receives"): (calls_during, {"ReceiveMessage": SIZE}),
+    ("local_cloud", "round_trips"): (calls_during, TRIPS),
+    ("local_cloud", "poison_deliveries"): (events_during, {"Finished": SIZE, "Expired": 1}),
+    ("own_cloud", "orders.order_storm"): (charges_during, {1: SIZE}),
+    ("own_cloud", "peak.rush_hour"): (events_during, {"Answered": SIZE, "RecordStored": SIZE}),
+}
+
+
+@pytest.mark.parametrize(("backend", "workload"), WORK)
+def test_a_workload_does_its_work_while_the_meter_runs(benchmark, backend, workload, monkeypatch):
+    meter, expected = WORK[backend, workload]
+    workloads = benchmark("workloads")
+    monkeypatch.setattr(workloads, "counting", meter, raising=False)
+    with mock.patch.dict(os.environ):
+        counted = workloads.reading(backend, workload, SIZE, "counting")
+    assert {what: counted[what] for what in expected} == expected
+
+
+def test_those_are_the_workloads_of_every_target(benchmark):
+    sides = [side for target in benchmark("run").TARGETS for side in (target.first, target.second)]
+    assert {(side.backend, side.workload) for side in sides} == WORK.keys()
+
+
+def test_a_process_of_its_own_reads_the_memory_of_its_work(benchmark):
+    measurement = partial(benchmark("run").Measurement, "local_cloud", "round_trips")
+    assert measurement(400, "peak_bytes").take() > 2 * measurement(40, "peak_bytes").take()
+
+
+def test_the_cpu_meter_reads_the_work_alone(benchmark, monkeypatch):
+    workloads, clock = benchmark("workloads"), [0]
+    monkeypatch.setattr(workloads, "time", SimpleNamespace(process_time=lambda: clock[0]))
+
+    def steps():
+        for seconds in (100, 3, 50):
+            clock[0] += seconds
+            yield
+
+    assert workloads.measure(steps(), workloads.cpu_seconds) == 3
+
+
+@pytest.mark.parametrize(
+    ("bound", "verdict"),
+    [
+        ({"at_least": 4}, "ok: a claim: 4.0 (at least 4)"),
+        ({"at_least": 5}, "MISSED: a claim: 4.0 (at least 5)"),
+        ({"at_most": 4}, "ok: a claim: 4.0 (at most 4)"),
+        ({"at_most": 3}, "MISSED: a claim: 4.0 (at most 3)"),
+    ],
+)
+def test_a_target_bounds_the_ratio_of_the_means(benchmark, monkeypatch, capsys, bound, verdict):
+    run, readings = benchmark("run"), {"slow": [8], "quick": [1, 1, 4]}
+    monkeypatch.setattr(run.Measurement, "take", lambda side: readings[side.workload].pop())
+    sides = [run.Measurement("", name, 1, repeats=len(due)) for name, due in readings.items()]
+    monkeypatch.setattr(run, "TARGETS", [run.Target("a claim", *sides, **bound)])
+    assert run.main([]) == verdict.startswith("MISSED")
+    assert capsys.readouterr().out.strip().splitlines()[-1] == verdict
+
+
+def scripted(monkeypatch, module, name, *readings, really=False):
+    """Its calls return these readings in turn. With `really`, the real one does its work first."""
+    real, left = getattr(module, name), list(readings)
+
+    def read(*arguments, **options):
+        if really:
+            real(*arguments, **options)
+        return left.pop(0)
+
+    monkeypatch.setattr(module, name, read)
+
+
+@pytest.mark.parametrize(
+    ("start", "kernel", "is_met", "really"),
+    [(3, 4, True, True), (4, 4, False, False), (3, 1, False, False)],
+)
+def test_the_waits_are_compared(benchmark, monkeypatch, capsys, start, kernel, is_met, really):
+    checks = benchmark("checks")
+    scripted(monkeypatch, checks, "seconds_to_first_answer", start, 2, really=really)
+    scripted(monkeypatch, checks, "seconds_to_check", 99, 1, 3, really=really)
+    scripted(monkeypatch, checks, "seconds_to_start_a_kernel", kernel, really=really)
+    assert checks.main([course.lesson("00")], starts=1, kernels=1) == is_met
+    ratios = re.findall(r"([\d.]+) times", capsys.readouterr().out)
+    assert list(map(float, ratios)) == [start / 2, 2 / kernel]
+
+
+def test_grading_is_timed_on_work_that_earns_full_marks(benchmark, monkeypatch, tmp_path, capsys):
+    grading, lesson = benchmark("grading"), course.lesson("00")
+    monkeypatch.setattr(grading, "NOTEBOOK", places.SOLUTIONS / f"{lesson.id}.ipynb")
+    scripted(monkeypatch, grading, "seconds", 3, 2, 0, 1, 4, really=True)
+    assert grading.main(tmp_path, repeats=1, learners=1)
+    assert re.findall(r"= ([\d.]+)", capsys.readouterr().out) == ["1.50", "0.25"]
+    bundles = sorted((tmp_path / "bundles").iterdir())
+    assert (len(bundles), marks_of(bundles[0]).score) == (3, len(lesson.tasks))
+
+
+def test_slow_grading_misses_its_target(benchmark, capsys):
+    assert not benchmark("grading").report("a claim", 3.2, 2, most=1.5)
+    assert capsys.readouterr().out == "MISSED: a claim: 3.2 s / 2.0 s = 1.60 (at most 1.5)\n"

@@ -1,14 +1,17 @@
 """Every command and example in the docs is run here, or is parsed here and run elsewhere."""
 
+import importlib
 import os
 import re
 import shlex
 import subprocess
+import sys
+import tomllib
 import zipfile
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import yaml
 
 import labsupport
 from labsupport import cli, course, places
@@ -18,66 +21,18 @@ from labsupport.cli import menu, serve
 from labsupport.cli.command import UsageError
 from labsupport.notebook.lab import Lab
 from labsupport.server.server import Server
+from tests import ci_commands
 from tests.classroom.work import KEYS, bundle
+from tests.documented import RUN_BY, commands_run, name_of
 from tests.surface.test_names import RELEASED
 
 PAGES = [places.COURSE / "README.md", *sorted((places.COURSE / "docs").glob("*.md"))]
 
-
-@dataclass(frozen=True)
-class RunBy:
-    """For a command that never ends, installs, runs the suite, or needs an AWS account."""
-
-    file: str
-    evidence: str
-    """Text that the file has only for as long as it runs the command."""
-
-
-HERE = "here"
-INSTALLS, WORKFLOW = ".ci/installs.py", ".github/workflows/test.yml"
+PROJECT = tomllib.loads((places.COURSE / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 LOCAL_SERVER = f"http://127.0.0.1:{serve.DEFAULT_PORT}"
 
-# A new command takes one line. The course's own go by "eventlab NAME", or by
-# "eventlab NAME --sandbox", which is never run here. Any other goes by how it begins.
-COVERAGE = {
-    "eventlab doctor": HERE,
-    "eventlab grade": HERE,
-    "eventlab handout": HERE,
-    "eventlab policy": HERE,
-    "eventlab progress": HERE,
-    "eventlab reset": HERE,
-    "eventlab submit": HERE,
-    "export AWS_": HERE,
-    f"aws --endpoint-url {LOCAL_SERVER} ": HERE,
-    "eventlab dev build": RunBy("tests/cli/test_commands.py", '"build", "--check"]'),
-    "eventlab dev conformance": RunBy(
-        "tests/dev/conformance/test_command.py", '"conformance", "-k"'
-    ),
-    "eventlab dev conformance --sandbox": RunBy(
-        "tests/dev/conformance/test_command.py", "served.FLAGS"
-    ),
-    "eventlab install-cli": RunBy(INSTALLS, '"install-cli"'),
-    "eventlab dev mutate": RunBy("tests/dev/test_mutation.py", '["dev", "mutate", '),
-    "eventlab dev new-lab": RunBy("tests/dev/scaffolds/test_lab.py", '"dev", "new-lab"'),
-    "eventlab dev new-service": RunBy(
-        "tests/dev/scaffolds/test_service.py", '"dev", "new-service"'
-    ),
-    "eventlab serve": RunBy("tests/server/test_serve.py", '"serve", "--port"'),
-    "eventlab start": RunBy(INSTALLS, '"--no-browser"'),
-    "eventlab start --sandbox": RunBy("tests/sandbox/test_opting_in.py", '["start", "--sandbox"'),
-    "eventlab doctor --sandbox": RunBy("tests/sandbox/test_opting_in.py", '"doctor"'),
-    "eventlab teardown": RunBy("tests/sandbox/test_labs.py", '"teardown"'),
-    "eventlab teardown --sandbox": RunBy("tests/sandbox/test_teardown.py", '"--everyone"'),
-    "eventlab test": RunBy(".ci/run", "python eventlab.py test"),
-    "conda activate eventlab": RunBy(INSTALLS, '[conda, "run"'),
-    "conda env create -f environment.yml": RunBy(INSTALLS, '"env", "create"'),
-    "python -m pip wheel --no-deps -w dist .": RunBy(INSTALLS, '"--no-deps", "-w", "dist", "."'),
-    "python -m pip install dist/eventlab-0.1.0-": RunBy(INSTALLS, "{wheel}[cli]"),
-    "python -m pip install git+file://": RunBy(INSTALLS, "git+{clone.as_uri()}"),
-    "python .ci/installs.py launcher wheel git conda": RunBy(WORKFLOW, "launcher wheel git conda"),
-    "uv pip compile pyproject.toml": RunBy(WORKFLOW, "uv pip compile pyproject.toml"),
-    "echo awscli>=1.46,<2 | uv pip compile -": RunBy(WORKFLOW, "| uv pip compile -"),
-}
+# Any other command is run by a test that documented.py names, or by CI. None has --sandbox.
+RUN_HERE = {"doctor", "grade", "handout", "policy", "progress", "reset", "submit"}
 PLACEHOLDERS = {"ACCOUNT_ID": "111122223333", "COMMAND": "start", "N": "2", "NN": "01"}
 NOT_CODE = ("json", "mermaid", "text", "yaml")
 
@@ -117,17 +72,28 @@ def parsed(arguments):
     return command.parse(given)
 
 
-def coverage_of(words):
-    line, arguments = " ".join(words), own_arguments(words)
-    if arguments is None:
-        key = next((start for start in COVERAGE if line.startswith(start)), None)
-        in_a_sandbox = "--sandbox" in line
-    else:
-        in_a_sandbox = getattr(parsed(arguments), "sandbox", None)
-        key = f"eventlab {menu.choose(arguments)[0].name}{' --sandbox' if in_a_sandbox else ''}"
-    assert key in COVERAGE, f"Nothing runs `{line}`. Give it a line in COVERAGE."
-    assert not (in_a_sandbox and COVERAGE[key] == HERE), f"`{line}` would reach an AWS account."
-    return COVERAGE[key]
+def is_run_here(words):
+    if arguments := own_arguments(words):
+        parsed(arguments)
+        return name_of(arguments) in RUN_HERE
+    return words[0] == "export" or words[:3] == ["aws", "--endpoint-url", LOCAL_SERVER]
+
+
+@pytest.fixture(scope="module")
+def ci(tmp_path_factory):
+    wheel = f"eventlab-{PROJECT['version']}-py3-none-any.whl"
+    installing = ci_commands.in_the_installations(tmp_path_factory.mktemp("installs"), wheel)
+    return [*ci_commands.in_the_scripts(), *installing]
+
+
+def is_run_elsewhere(words, ci):
+    if arguments := own_arguments(words):
+        return name_of(arguments) in {*RUN_BY, *map(name_of, filter(None, map(own_arguments, ci)))}
+    if words[:2] == ["conda", "activate"]:  # CI has no shell, and enters it by its path
+        environment = yaml.safe_load(text_of(places.COURSE / "environment.yml"))
+        return words[2:] == [environment["name"]] and is_run_elsewhere(["conda", "run"], ci)
+    # CI may add options.
+    return any(all(word in rest for word in words) for rest in map(iter, ci))
 
 
 @pytest.fixture(autouse=True)
@@ -162,12 +128,12 @@ def run_aws(words, exported):
 
 
 @pytest.mark.parametrize("block", blocks(lambda kind, _: kind not in ("python", *NOT_CODE)))
-def test_a_block_of_commands_runs(block, files_that_the_docs_name):
+def test_a_block_of_commands_runs(block, files_that_the_docs_name, ci):
     exported = {}
     for words in commands_in(block):
-        if coverage_of(words) != HERE:
-            continue
-        if words[0] == "export":
+        if not is_run_here(words):
+            assert is_run_elsewhere(words, ci), f"Nothing runs `{shlex.join(words)}`."
+        elif words[0] == "export":
             exported |= dict(word.split("=", 1) for word in words[1:])
         elif words[0] == "aws":
             run_aws(words, exported)
@@ -177,17 +143,41 @@ def test_a_block_of_commands_runs(block, files_that_the_docs_name):
             assert all(path.exists() for path in options if isinstance(path, Path))
 
 
-@pytest.mark.parametrize("start", [key for key, how in COVERAGE.items() if how != HERE])
-def test_what_is_not_run_here_is_run_elsewhere(start):
-    assert COVERAGE[start].evidence in text_of(places.COURSE / COVERAGE[start].file)
+@pytest.mark.parametrize("name", RUN_BY)
+def test_the_test_that_answers_for_a_command_exists_and_is_not_skipped(name):
+    module, function = RUN_BY[name]
+    marks = getattr(getattr(importlib.import_module(module), function), "pytestmark", [])
+    assert not {mark.name for mark in marks} & {"skip", "xfail"}
+
+
+def test_a_command_counts_as_run_only_when_it_is():
+    with commands_run() as names:
+        menu.choose(["serve"])
+        cli.main(["policy"])
+        subprocess.run([sys.executable, "-c", "'-m labsupport serve'"], check=True)
+    assert names == {"policy"}
 
 
 @pytest.mark.parametrize(
-    "line", ["make all", "aws sqs list-queues", "eventlab grade a --jsno", "eventlab grad a"]
+    "line",
+    [
+        "make all",
+        "aws sqs list-queues",
+        "conda activate another",
+        "python -m pip wheel --no-dep -w dist .",
+        "python .ci/installs.py launcher brew",
+        "uv pip compile pyproject.toml --python-version 3.9",
+    ],
 )
-def test_an_unknown_or_mistyped_command_fails(line):
-    with pytest.raises((AssertionError, SystemExit, UsageError)):
-        coverage_of(line.split())
+def test_a_command_that_nothing_runs_is_noticed(line, ci):
+    assert not is_run_here(line.split())
+    assert not is_run_elsewhere(line.split(), ci)
+
+
+@pytest.mark.parametrize("line", ["eventlab grade a --jsno", "eventlab grad a"])
+def test_a_mistyped_command_fails(line):
+    with pytest.raises((SystemExit, UsageError)):
+        is_run_here(line.split())
 
 
 def test_the_commands_named_in_prose_and_tables_are_real():
@@ -207,10 +197,8 @@ def test_the_commands_named_in_prose_and_tables_are_real():
 
 
 def test_the_wheel_that_the_docs_name_has_the_projects_version():
-    [version] = re.findall(r'^version = "(.+)"', text_of(places.COURSE / "pyproject.toml"), re.M)
-    assert {v for page in PAGES for v in re.findall(r"eventlab-([\d.]+)-py3", text_of(page))} == {
-        version
-    }
+    named = {v for page in PAGES for v in re.findall(r"eventlab-([\d.]+)-py3", text_of(page))}
+    assert named == {PROJECT["version"]}
 
 
 @pytest.mark.parametrize("code", blocks(lambda kind, _: kind == "python"))
