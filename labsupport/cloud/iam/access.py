@@ -10,6 +10,7 @@ from ..runtime.arns import DEFAULT_ACCOUNT, name_of, parse
 from ..runtime.errors import AwsError
 from ..runtime.spec import spec_of
 from . import policies
+from .causes import Denial
 from .encryption import Encryption
 from .policies import Decision, Facts, Principal
 
@@ -94,24 +95,22 @@ class Access:
         policy: str | None = None,
         facts: Facts = (),
     ) -> None:
-        decision = self.decide(principal, action, resource, policy, facts)
+        grounds = self.decide(principal, action, resource, policy, facts).grounds
         # A blueprint may hold a policy that has since shut out whoever built it.
-        if decision.allowed or not self._cloud.validating:
+        if grounds is None or not self._cloud.validating:
             return
-        who = f"the role {name_of(principal.role)}" if principal.role else principal.arn
-        explanation = f"{who} was denied {action} on {name_of(resource)} {decision.reason}"
-        if decision.detail:
-            explanation += f" ({decision.detail})"
-        now = self._cloud.clock.now
-        self._cloud.record(trace.Denied(now, principal.arn, action, resource, explanation))
+        who, now = principal.role or principal.arn, self._cloud.clock.now
+        denial = Denial(who, bool(principal.role), action, resource, grounds)
+        self._cloud.record(
+            trace.Denied(now, principal.arn, action, resource, str(denial), because=denial)
+        )
         code, status = spec_of(action.partition(":")[0].lower()).denial
         raise AwsError(
             code,
             f"User: {principal.arn} is not authorized to perform: {action} on resource: "
-            f"{resource} {decision.reason}",
+            f"{resource} {grounds.disclosed}",
             status,
-            explanation=explanation,
-        )
+        ).owing_to(denial)
 
     def may_assume(self, principal: Principal, role: str) -> bool:
         policy = moto_backend.trust_policy(role)

@@ -7,9 +7,10 @@ import json
 import uuid
 from typing import TYPE_CHECKING, Any, Literal
 
-from ..runtime.arns import name_of, parse
+from ..runtime.arns import parse
 from ..runtime.errors import AwsError, NotModelledError
 from ..runtime.moto_backend import StoredKeys
+from . import causes
 from .policies import Principal
 
 if TYPE_CHECKING:
@@ -49,34 +50,31 @@ class Encryption:
     ) -> str:
         service, region, account, _ = parse(resource)
 
-        def refusal(problem: Problem, message: str, why: str) -> AwsError:
-            name = name_of(reference).removeprefix("key/")
-            why = f"{name_of(resource)} needs the KMS key {name}, {why}"
+        def refusal(problem: Problem, message: str, why: causes.KeyUnusable) -> AwsError:
             if service == "sns":
-                return AwsError(f"KMS{problem}", message, blames_sender=True, explanation=why)
+                return AwsError(f"KMS{problem}", message, blames_sender=True).owing_to(why)
             code = f"KMS.{problem}Exception"
-            return AwsError(code, message, query_code=f"Kms{problem}", explanation=why)
+            return AwsError(code, message, query_code=f"Kms{problem}").owing_to(why)
 
-        key = find_key(reference, account, region)
+        key, need = find_key(reference, account, region), (resource, reference)
         if key is None:
-            raise refusal("NotFound", missing(reference), f"which does not exist in {region}")
+            raise refusal("NotFound", missing(reference), causes.KeyMissing(*need, region))
         facts = (("kms:viaservice", f"{service}.{region}.amazonaws.com"),)
         try:
             for action in actions:
                 self._cloud.access.require(principal, action, key.arn, key.policy, facts)
-        except AwsError as denial:
-            why = f"and {denial.explanation.replace(name_of(key.arn), 'it')}"
+        except AwsError as error:
+            denial = error.because
+            assert isinstance(denial, causes.Denial)
+            why: causes.KeyUnusable = causes.KeyDenied(*need, denial)
             if key.key_manager == "AWS":
-                why = (
-                    "which AWS manages: its key policy cannot be changed, and does not allow "
-                    f"{action} to {principal.role or principal.arn}"
-                )
-            raise refusal("AccessDenied", denial.message, why) from None
+                why = causes.KeyManagedByAws(*need, action, denial.principal)
+            raise refusal("AccessDenied", error.message, why) from None
         if key.key_state == "Disabled":
-            raise refusal("Disabled", f"{key.arn} is disabled.", "which is disabled")
+            raise refusal("Disabled", f"{key.arn} is disabled.", causes.KeyDisabled(*need))
         if key.key_state == "PendingDeletion":
             message = f"{key.arn} is pending deletion."
-            raise refusal("InvalidState", message, "which is pending deletion")
+            raise refusal("InvalidState", message, causes.KeyPendingDeletion(*need))
         return str(key.arn)
 
 

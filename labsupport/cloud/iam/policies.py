@@ -10,8 +10,21 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..runtime.arns import name_of, parse
+from ..runtime.arns import parse
+from ..runtime.cause import NO_CAUSE, Cause
 from ..runtime.errors import NotModelledError
+from .causes import (
+    Basis,
+    Citation,
+    ExplicitDeny,
+    Grounds,
+    NearMiss,
+    NoAllow,
+    NoPolicy,
+    NoStatement,
+    PolicyKind,
+    UnmetCondition,
+)
 from .policy_conditions import Context, Statement, failed_condition, like, listed, refuse_unmodelled
 
 Facts = tuple[tuple[str, str], ...]
@@ -20,7 +33,7 @@ Facts = tuple[tuple[str, str], ...]
 ACL_KEY = "s3:x-amz-acl"
 """A condition key that only CloudTrail's writes to a bucket carry."""
 
-_POLICY_NAMES = {"sqs": "queue policy", "sns": "topic policy", "kms": "key policy"}
+_POLICY_KINDS: dict[str, PolicyKind] = {"sqs": "queue", "sns": "topic", "kms": "key"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,16 +55,17 @@ class Principal:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    allowed: bool
-    reason: str = ""
-    """As AWS ends its error message: "because no identity-based policy allows ..."."""
-    detail: str = ""
-    """What AWS does not say: the policy, the statement, and the condition that failed."""
+    grounds: Grounds | None = None
+    """For a denial."""
+
+    @property
+    def allowed(self) -> bool:
+        return self.grounds is None
 
 
 class _Cited(NamedTuple):
     statement: Statement
-    name: str
+    citation: Citation
 
 
 def decide(
@@ -65,47 +79,46 @@ def decide(
     """`identity_policies` holds documents by name."""
     context = _context(principal, resource) | dict(facts)
     service, _, account, _ = parse(resource)
-    kind = _POLICY_NAMES.get(service, "resource policy")
+    kind = _POLICY_KINDS.get(service, "resource")
     own = [
         cited
         for name, text in identity_policies.items()
-        for cited in _cited(text, f"the role's policy {name}")
+        for cited in _cited(text, "role", name)
         if _covers(cited.statement, action, resource)
     ]
-    written = _cited(resource_policy, f"the {kind}") if resource_policy else []
+    written = _cited(resource_policy, kind) if resource_policy else []
     attached = [c for c in written if not _mismatches(c.statement, principal, action, resource)]
-    for basis, statements in (("an identity-based", own), ("a resource-based", attached)):
-        for denial in _in_force(statements, "Deny", context):
-            detail = f"{denial.name} denies it{_under_condition(denial.statement)}"
-            return Decision(False, f"with an explicit deny in {basis} policy", detail)
+    bases: dict[Basis, list[_Cited]] = {"identity": own, "resource": attached}
+    for basis, statements in bases.items():
+        for statement, citation in _in_force(statements, "Deny", context):
+            condition = json.dumps(statement["Condition"]) if statement.get("Condition") else None
+            return Decision(ExplicitDeny(basis, citation, condition))
 
     by_identity = bool(_in_force(own, "Allow", context))
     grants = _in_force(attached, "Allow", context)
     at_home = not principal.is_service and account in ("", principal.account)
     # Naming the account only delegates to its IAM policies; naming the caller grants.
     if at_home and any(_concerns(c.statement, principal, directly=True) for c in grants):
-        return Decision(True)
+        return Decision()
     # A key is the one resource whose own account gets nothing unless its policy says so.
     admitted = bool(grants) or (at_home and service != "kms")
     if admitted and (by_identity or principal.is_service):
-        return Decision(True)
+        return Decision()
     if admitted or not (by_identity or principal.is_service or at_home):
-        reason = f"because no identity-based policy allows the {action} action"
-        return Decision(False, reason, _unmet_condition(own, context))
+        return Decision(NoAllow("identity", action, _unmet_condition(own, context)))
     if not resource_policy:
-        detail = f"{name_of(resource)} has no {kind}" if service in _POLICY_NAMES else ""
-    elif not (detail := _unmet_condition(attached, context)):
-        who = principal.role or principal.arn
-        detail = f"the {kind} has no statement that allows {action} to {who}"
-        detail += _near_miss(written, principal, action, resource)
-    return Decision(False, f"because no resource-based policy allows the {action} action", detail)
+        gap: Cause = NoPolicy(resource, kind) if service in _POLICY_KINDS else NO_CAUSE
+    elif not (gap := _unmet_condition(attached, context)):
+        near_miss = _near_miss(written, principal, action, resource)
+        gap = NoStatement(kind, action, principal.role or principal.arn, near_miss)
+    return Decision(NoAllow("resource", action, gap))
 
 
 def trusts(trust_policy: str, principal: Principal, role: str) -> bool:
     context = _context(principal, role)
     about = [
         cited
-        for cited in _cited(trust_policy, "the trust policy")
+        for cited in _cited(trust_policy, "trust")
         if not _mismatches(cited.statement, principal, "sts:AssumeRole", role)
     ]
     return bool(_in_force(about, "Allow", context)) and not _in_force(about, "Deny", context)
@@ -150,9 +163,9 @@ def statements_of(text: str) -> tuple[Statement, ...]:
     return tuple(listed(json.loads(text)["Statement"]))
 
 
-def _cited(text: str, policy: str) -> list[_Cited]:
+def _cited(text: str, kind: PolicyKind, policy: str = "") -> list[_Cited]:
     return [
-        _Cited(statement, f"statement {statement.get('Sid') or position} of {policy}")
+        _Cited(statement, Citation(str(statement.get("Sid") or position), kind, policy))
         for position, statement in enumerate(statements_of(text), start=1)
     ]
 
@@ -203,32 +216,27 @@ def _in_force(statements: list[_Cited], effect: str, context: Context) -> list[_
     ]
 
 
-def _unmet_condition(statements: list[_Cited], context: Context) -> str:
+def _unmet_condition(statements: list[_Cited], context: Context) -> Cause:
     """The last comes first, because statements of one's own follow the default ones."""
-    for statement, name in reversed(statements):
+    for statement, citation in reversed(statements):
         # A topic's default statement is about services, so citing it to a person would mislead.
         if statement.get("Sid") == "__default_statement_ID" and "aws:sourceowner" not in context:
             continue
         if statement["Effect"] == "Allow" and (failure := failed_condition(statement, context)):
-            return f"a statement would allow it if {failure}; see {name}"
-    return ""
+            return UnmetCondition(citation, *failure)
+    return NO_CAUSE
 
 
-def _under_condition(statement: Statement) -> str:
-    condition = statement.get("Condition")
-    return f" under the condition {json.dumps(condition)}" if condition else ""
-
-
-def _near_miss(statements: list[_Cited], principal: Principal, action: str, resource: str) -> str:
-    for statement, name in reversed(statements):
+def _near_miss(statements: list[_Cited], principal: Principal, action: str, resource: str) -> Cause:
+    for statement, citation in reversed(statements):
         wrong = _mismatches(statement, principal, action, resource)
         # The statement that keeps a key in its owner's hands is not the one to edit.
         is_owners = wrong == ["Principal"] and statement.get("Action") == "kms:*"
         if statement["Effect"] == "Allow" and len(wrong) == 1 and not is_owners:
             element = f"Not{wrong[0]}" if f"Not{wrong[0]}" in statement else wrong[0]
-            has = f"the {element} {json.dumps(statement[element])}" if element in statement else ""
-            return f"; {name.rpartition(' of ')[0]} has {has or f'no {element}'}"
-    return ""
+            written = json.dumps(statement[element]) if element in statement else None
+            return NearMiss(citation, element, written)
+    return NO_CAUSE
 
 
 def _context(principal: Principal, resource: str) -> Context:

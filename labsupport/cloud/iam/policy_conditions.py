@@ -5,7 +5,7 @@ Source: IAM User Guide, "IAM JSON policy elements: Condition operators".
 
 import re
 from collections.abc import Callable, Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..runtime.errors import NotModelledError
 
@@ -67,15 +67,19 @@ def refuse_unmodelled(statement: Statement, also_modelled: Collection[str] = ())
                 raise NotModelledError(f"the condition key {key}")
 
 
-def failed_condition(statement: Statement, context: Context) -> str | None:
+class FailedTest(NamedTuple):
+    key: str
+    operator: str
+    expected: tuple[str, ...]
+    actual: str | None
+
+
+def failed_condition(statement: Statement, context: Context) -> FailedTest | None:
     for operator, tests in statement.get("Condition", {}).items():
         for key, wanted in tests.items():
             value, choices = context.get(key.lower()), [str(item) for item in listed(wanted)]
             if not _holds(operator, value, choices):
-                return (
-                    f"{key} passed {operator} {' or '.join(choices)}, "
-                    f"but {key} is {value or 'absent'}"
-                )
+                return FailedTest(key, operator, tuple(choices), value)
     return None
 
 

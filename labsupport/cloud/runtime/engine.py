@@ -12,6 +12,7 @@ from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from .errors import RunawayError
+from .runaways import Blocked
 from .tasks import Task, current_task
 
 SPIN_CPU_SECONDS = 2.0
@@ -45,7 +46,7 @@ class Engine:
         self.interrupted = False
         self._before_job = before_job
         self._after_job = after_job
-        self._stuck: str | None = None
+        self._stuck: Blocked | None = None
         self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
         self._jobs = queue.SimpleQueue()
         self._one_caller = threading.Lock()
@@ -59,7 +60,7 @@ class Engine:
             return job()
         with self._one_caller:
             if self._stuck:
-                raise RunawayError(self._stuck)
+                raise RunawayError.of(self._stuck)
             if not self._thread.is_alive():
                 raise RuntimeError("This local cloud is closed. Start another with simulate().")
             self.interrupted = False
@@ -123,10 +124,5 @@ class Engine:
         task.dead = True
         self.interrupted = True
         self._after_job()
-        self._stuck = (
-            f"The handler of {task.run.function_name} has been blocked for "
-            f"{BLOCKED_REAL_SECONDS:.0f} real seconds on something outside the simulation, such as "
-            "a lock or input(). This cloud cannot go on: remove the wait, then start it again "
-            "(in a lab, run the staging cell)."
-        )
-        raise RunawayError(self._stuck)
+        self._stuck = Blocked(task.run.function_name, BLOCKED_REAL_SECONDS)
+        raise RunawayError.of(self._stuck)

@@ -2,6 +2,10 @@
 
 from typing import Any
 
+from .cause import NO_CAUSE, Cause
+from .causes import ServiceError
+from .runaways import Runaway
+
 
 class AwsError(Exception):
     """A refusal that AWS would give too. The caller sees it as botocore's own exception."""
@@ -15,7 +19,6 @@ class AwsError(Exception):
         query_code: str | None = None,
         blames_sender: bool = False,
         fields: dict[str, Any] | None = None,
-        explanation: str | None = None,
     ) -> None:
         super().__init__(f"{code}: {message}")
         self.code = code
@@ -24,8 +27,12 @@ class AwsError(Exception):
         self.query_code = query_code
         self.blames_sender = blames_sender
         self.fields = fields or {}
-        self.explanation = explanation or message
+        self.because: Cause = ServiceError(code, message)
         """For the trace, which may say more than AWS tells the caller."""
+
+    def owing_to(self, cause: Cause) -> "AwsError":
+        self.because = cause
+        return self
 
     def response(self) -> dict[str, Any]:
         error = {"Code": self.code, "Message": self.message}
@@ -56,3 +63,11 @@ class AnswerLostError(Exception):
 
 class RunawayError(RuntimeError):
     """The simulation reached one of its own limits. The message names the loop."""
+
+    because: Cause = NO_CAUSE
+
+    @classmethod
+    def of(cls, runaway: Runaway) -> "RunawayError":
+        error = cls(f"{runaway} {runaway.way_out}".rstrip())
+        error.because = runaway
+        return error

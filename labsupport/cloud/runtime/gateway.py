@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from . import trace
+from .cause import NO_CAUSE, Cause
 from .errors import AwsError, NotModelledError
 from .ids import Ids
 from .service import Call, Json
@@ -27,7 +28,7 @@ class Gateway:
         task = current_task()
         if task is None:
             self._cloud.limits.note_outside_call(call)
-            return self._respond(call)
+            return self._respond(call)[0]
         task.inside_cloud = True
         try:
             self._cloud.clock.wait(HANDLER_CALL_SECONDS)
@@ -40,12 +41,13 @@ class Gateway:
         """A handler may swallow the exception, so the trace keeps it too."""
         self._cloud.record(trace.Refused(self._cloud.clock.now, error.what))
 
-    def _respond(self, call: Call) -> Json:
+    def _respond(self, call: Call) -> tuple[Json, Cause]:
         note_for_cloudtrail = self._cloud.cloudtrail.watch(call)
+        because: Cause = NO_CAUSE
         try:
             response = self._route(call)
         except AwsError as error:
-            response = error.response()
+            response, because = error.response(), error.because
         except NotModelledError as error:
             self.note_refusal(error)
             raise error.with_traceback(None) from None
@@ -54,7 +56,7 @@ class Gateway:
         metadata.setdefault("RequestId", self._request_ids.uuid())
         if note_for_cloudtrail:
             note_for_cloudtrail(response)
-        return response
+        return response, because
 
     def _route(self, call: Call) -> Json:
         if call.region != "aws-global":

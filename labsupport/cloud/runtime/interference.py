@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from . import trace
 from .arns import name_of
+from .cause import Cause
+from .causes import Down, ServiceError
 from .errors import AnswerLostError, AwsError
 from .service import Call, Json
 from .spec import spec_of
@@ -67,10 +69,10 @@ class Interference:
             if (deliver := self._cloud.sqs.copy_of(track)) and self._cloud.faults.happens("copies"):
                 deliver()
 
-    def around(self, run: Run, call: Call, respond: Callable[[Call], Json]) -> Json:
+    def around(self, run: Run, call: Call, respond: Callable[[Call], tuple[Json, Cause]]) -> Json:
         """One outside call of a handler."""
         if run.function_name in self.spared:
-            return respond(call)
+            return respond(call)[0]
         target = _target_of(call)
         fault = self._fault_for(run, call.service, target)
         if fault == "crash before":
@@ -82,9 +84,10 @@ class Interference:
             code, status = spec_of(call.service).outage
             response = AwsError(code, "The service is unavailable.", status).response()
             response["ResponseMetadata"]["HTTPHeaders"] = {}
+            because: Cause = Down(target or call.service)
         else:
-            response = respond(call)
-        self._record(run, call, target, response, fault == "lost answer")
+            response, because = respond(call)
+        self._record(run, call, target, response, because, fault == "lost answer")
         if fault == "crash after":
             run.exit(KILLED)
         if fault == "lost answer":
@@ -118,14 +121,17 @@ class Interference:
             return "crash before" if faults.coin() else "crash after"
         return "lost answer" if faults.happens("lost_answers") else None
 
-    def _record(self, run: Run, call: Call, target: str, response: Json, answer_lost: bool) -> None:
+    def _record(
+        self, run: Run, call: Call, target: str, response: Json, because: Cause, answer_lost: bool
+    ) -> None:
         error = response.get("Error", {}).get("Code") or response.get("FunctionError", "")
         conditional = "ConditionExpression" in call.params or "TransactItems" in call.params
         where = (self._cloud.clock.now, run.function, run.number, call.service)
         found = "Item" in response if call.operation == "GetItem" and not error else None
-        self._cloud.record(
-            trace.Called(*where, call.operation, target, conditional, error, answer_lost, found)
-        )
+        if error and not because:  # moto's own, or that of a function that was invoked
+            because = ServiceError(error, response.get("Error", {}).get("Message", ""))
+        outcome = (conditional, error, answer_lost, found)
+        self._cloud.record(trace.Called(*where, call.operation, target, *outcome, because=because))
 
 
 def _target_of(call: Call) -> str:

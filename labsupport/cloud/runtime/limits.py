@@ -1,12 +1,15 @@
 """The simulation's own limits. Each one stops a loop and names it."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from . import trace
 from .arns import name_of
+from .cause import Cause
 from .engine import SPIN_CPU_SECONDS
 from .errors import RunawayError
+from .runaways import LoopStep, PollsInPlace, Spins, TooManyTurns, TooMuchTraffic
 from .service import Call
 
 if TYPE_CHECKING:
@@ -57,30 +60,19 @@ class Limits:
         if cloud.engine.interrupted:
             raise KeyboardInterrupt
         if len(self._spinners) >= self.spins_per_wait:
-            raise RunawayError(
-                f"Stopped: the code of {self._spinners[-1]} spins. It computed for "
-                f"{SPIN_CPU_SECONDS:.0f} real seconds with no sleep and no AWS call, which counts "
-                f"as a timeout (limit: {self.spins_per_wait} in one wait). "
-                "Look for a loop that never ends."
-            )
+            spins = Spins(self._spinners[-1], SPIN_CPU_SECONDS, self.spins_per_wait)
+            raise RunawayError.of(spins)
         if len(cloud.trace) - self._events_before > self.events_per_wait:
-            raise self._too_many(f"{self.events_per_wait:,} events")
-        if self._storage_calls > self.storage_calls_per_wait:
-            raise self._too_many(f"{self.storage_calls_per_wait:,} calls to S3, DynamoDB or IAM")
+            raise RunawayError.of(TooMuchTraffic("events", self.events_per_wait, self._loop()))
+        if self._storage_calls > (limit := self.storage_calls_per_wait):
+            raise RunawayError.of(TooMuchTraffic("storage calls", limit, self._loop()))
         if self._turns > self.turns_per_wait:
             [(busiest, _)] = self._turns_by_function.most_common(1)
-            raise RunawayError(
-                f"Stopped at the limit of {self.turns_per_wait:,} sleeps and AWS calls by handlers "
-                f"in one wait. The loop: the code of {name_of(busiest)} sleeps or calls AWS again "
-                "and again. Break the loop, or if it is meant, wait in shorter steps."
-            )
+            raise RunawayError.of(TooManyTurns(name_of(busiest), self.turns_per_wait))
 
-    def _too_many(self, what: str) -> RunawayError:
-        return RunawayError(
-            f"Stopped at the limit of {what} in one wait. "
-            f"The loop: {_busiest_hops(self._cloud.trace[-5000:])}. "
-            "Break the loop, or if this traffic is meant, wait in shorter steps."
-        )
+    def _loop(self) -> tuple[Cause, ...]:
+        steps = Counter(_steps(self._cloud.trace[-5000:]))
+        return tuple(step for step, _ in steps.most_common(5))
 
     def note_outside_call(self, call: Call) -> None:
         moment = (self._cloud.clock.now, len(self._cloud.trace))
@@ -89,35 +81,29 @@ class Limits:
         self._standstill = moment
         if self._idle_calls > CALLS_WITHOUT_PROGRESS:
             self._idle_calls = 0
-            raise RunawayError(
-                f"Stopped after {CALLS_WITHOUT_PROGRESS:,} calls in a row that changed nothing. "
-                f"The loop: your code calls {call.operation} while the virtual clock stands still. "
-                "Put time.sleep(1) in the loop, or receive with WaitTimeSeconds."
-            )
+            raise RunawayError.of(PollsInPlace(call.operation, CALLS_WITHOUT_PROGRESS))
 
 
-def _busiest_hops(events: list[trace.Event]) -> str:
+def _steps(events: list[trace.Event]) -> Iterator[Cause]:
     places = {e.message: e.where for e in events if isinstance(e, trace.MessageEvent)}
-    hops: Counter[str] = Counter()
     for event in events:
         match event:
             case trace.Sent(by=str(function)):
-                hops[f"{name_of(function)} → {name_of(event.where)}"] += 1
+                yield LoopStep("passes", name_of(function), name_of(event.where))
             case trace.HandedOn() if event.where != event.to:
-                hops[f"{name_of(event.where)} → {name_of(event.to)}"] += 1
+                yield LoopStep("passes", name_of(event.where), name_of(event.to))
             case trace.Invoked(mode="mapping"):
                 queue = name_of(places.get(event.messages[0], "a queue"))
-                hops[f"{queue} → {name_of(event.function)}"] += 1
+                yield LoopStep("passes", queue, name_of(event.function))
             case trace.Invoked():
-                hops[f"{name_of(event.function)} is invoked"] += 1
+                yield LoopStep("invoked", name_of(event.function))
             case trace.Finished(outcome="error" | "timeout"):
-                hops[f"{name_of(event.function)} fails"] += 1
+                yield LoopStep("fails", name_of(event.function))
             case trace.Called(service="s3" | "dynamodb"):
-                hops[f"{name_of(event.function)} calls {event.operation} on {event.target}"] += 1
+                yield LoopStep("calls", name_of(event.function), event.target, event.operation)
             case trace.Throttled():
-                hops[f"{name_of(event.function)} is throttled"] += 1
+                yield LoopStep("throttled", name_of(event.function))
             case trace.Appeared():
-                hops[f"messages return to {name_of(event.where)}"] += 1
+                yield LoopStep("returns", name_of(event.where))
             case trace.Denied():
-                hops[event.explanation] += 1
-    return "; ".join(hop for hop, _ in hops.most_common(5))
+                yield event.because

@@ -4,18 +4,22 @@ A *message* is anything that the cloud holds on someone's behalf: a message in a
 an event on a bus, one subscription's or rule's copy of it, or an event waiting for a function.
 Each begins with `Sent` and, unless it is still waiting, ends. One that is handed on is the
 `parent` of the next.
+
+An event's `because` says why it went wrong, as a code with fields. Its `reason`, `explanation` or
+`detail` is the same cause in words, for people only.
 """
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from . import causes
+from .cause import NO_CAUSE, Cause
+from .causes import Net as Net
 
 Via = Literal[
     "send", "topic", "redrive", "failure", "success", "duplicate", "alarm",
     "rule", "replay", "trail", "stream", "bucket",
 ]  # fmt: skip
-Net = Literal[
-    "redrive policy", "on-failure destination", "function DLQ", "subscription DLQ", "target DLQ"
-]
 Mismatch = Literal["pattern", "disabled", "read-only", "not chosen", "elsewhere", "no rules"]
 Gap = Literal["no trail", "stopped", "region", "global", "selectors"]
 Mode = Literal["sync", "async", "mapping"]
@@ -26,6 +30,10 @@ Reading = Literal["partial", "ignored", "misspelt", "malformed"]
 @dataclass(frozen=True, slots=True)
 class Event:
     at: float
+
+    @property
+    def because(self) -> Cause:
+        return NO_CAUSE
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +85,7 @@ class DeliveryFailed(MessageEvent):
     """A rule's target was down or throttled, which EventBridge may retry."""
 
     reason: str
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,16 +102,31 @@ class DeadLettered(MessageEvent):
     to: str
     net: Net
     reason: str
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, at: float, message: str, where: str, to: str, net: Net, because: Cause) -> Self:
+        return cls(at, message, where, to, net, str(because), because=because)
 
 
 @dataclass(frozen=True, slots=True)
 class Expired(MessageEvent):
     retention: int
 
+    @property
+    def because(self) -> Cause:
+        return causes.RetentionEnded(self.where, self.retention)
+
 
 @dataclass(frozen=True, slots=True)
 class Dropped(MessageEvent):
     reason: str
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
+
+    @classmethod
+    def of(cls, at: float, message: str, where: str, because: Cause, *more: str) -> Self:
+        """`more` holds the fields that a subclass adds."""
+        return cls(at, message, where, str(because), *more, because=because)
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,15 +181,31 @@ class Finished(FunctionEvent):
     spun: bool = False
     """It timed out while computing, with no sleep and no AWS call."""
 
+    @property
+    def because(self) -> Cause:
+        failure = (self.function, self.error_type, self.error_message)
+        if self.outcome == "timeout":
+            return causes.TimedOut(*failure, self.spun)
+        return causes.Raised(*failure) if self.outcome == "error" else NO_CAUSE
+
 
 @dataclass(frozen=True, slots=True)
 class Throttled(FunctionEvent):
     reason: str
+    """Lambda's name for the limit."""
+
+    @property
+    def because(self) -> Cause:
+        return causes.ConcurrencyExceeded(self.function, self.reason)
 
 
 @dataclass(frozen=True, slots=True)
 class RecursionStopped(FunctionEvent):
     """Lambda's recursive loop detection refused to run the function."""
+
+    @property
+    def because(self) -> Cause:
+        return causes.RecursiveLoop(self.function)
 
 
 @dataclass(frozen=True, slots=True)
@@ -176,6 +216,7 @@ class ResponseRead(FunctionEvent):
     reading: Reading
     failed: tuple[str, ...]
     detail: str
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -193,6 +234,7 @@ class Called(Event):
     answer_lost: bool
     found: bool | None = None
     """For GetItem: whether there was an item."""
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,13 +243,7 @@ class Denied(Event):
     action: str
     resource: str
     explanation: str
-
-
-class OverLimit:
-    """Marks a service's own event for a write that it throttled."""
-
-    __slots__ = ()
-    reason: str
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -215,6 +251,10 @@ class Refused(Event):
     """Someone asked for what the local cloud does not model."""
 
     what: str
+
+    @property
+    def because(self) -> Cause:
+        return causes.NotModelled(self.what)
 
 
 @dataclass(frozen=True, slots=True)
@@ -233,6 +273,7 @@ class AlarmChanged(Event):
     old: str
     new: str
     reason: str
+    """The alarm's StateReason, which is CloudWatch's own text or SetAlarmState's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -240,3 +281,4 @@ class AlarmActionFailed(Event):
     alarm: str
     target: str
     reason: str
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)

@@ -12,7 +12,6 @@ from ..runtime.clock import Clock
 
 INTERVAL_SECONDS = 300
 TOKEN = re.compile(r"[!-~]{1,128}")  # a group id or a deduplication id
-REASON = "its deduplication id had been used in the last five minutes"
 # Far apart, because a queue does not keep the number that the topic gave a message.
 QUEUE_SEQUENCE = 18_890_000_000_000_000_000
 TOPIC_SEQUENCE = 10_000_000_000_000_000_000

@@ -10,7 +10,7 @@ from botocore.exceptions import ClientError
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import label_of
-from ...cloud.services.s3.configuration import encoded
+from ...cloud.services.s3.keys import encoded
 from ...grading import Drill, Evidence, MistakeError
 from ...grading.obstacles import denial_behind
 from ...staging import Builder, Given

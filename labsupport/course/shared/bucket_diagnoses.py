@@ -3,6 +3,7 @@
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, unqualified
 from ...cloud.services.s3 import event_types
+from ...cloud.services.s3.causes import KeyFiltered
 from ...cloud.services.s3.configuration import Rule
 from ...cloud.services.s3.events import ChangedUnwatched, ObjectChanged
 from ...grading import Evidence, MistakeError
@@ -41,5 +42,6 @@ def why_unheard(seen: Evidence, key: str, rules: list[Rule], headline: str) -> M
         saw = f"{key} {_HOW[event]}, so its event is s3:{event}. You ask only for {asked}."
         return MistakeError("event-type", headline, saw)
     nearest = max(of_type, key=lambda rule: key.startswith(rule.prefix or ""))
-    reason = nearest.mismatch(event, key) or ""
-    return MistakeError("wildcard" if "asterisk" in reason else "filter", headline, f"{reason}.")
+    mismatch = nearest.mismatch(event, key)
+    has_asterisk = isinstance(mismatch, KeyFiltered) and mismatch.slip == "asterisk"
+    return MistakeError("wildcard" if has_asterisk else "filter", headline, f"{mismatch}.")

@@ -1,10 +1,11 @@
 """Amazon API Gateway: REST APIs and HTTP APIs."""
 
 from ...runtime.spec import ServiceSpec
+from . import causes
 from .events import Answered, BackendCall
 from .service import ApiGateway
 
-__all__ = ["SPEC", "Answered", "ApiGateway", "BackendCall"]
+__all__ = ["SPEC", "Answered", "ApiGateway", "BackendCall", "causes"]
 
 SPEC = ServiceSpec(
     "apigateway",

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from ...iam.access import aws_service, role_session
 from ...iam.policies import Principal
-from ...runtime.arns import name_of
+from ...runtime.cause import NO_CAUSE, Cause
+from ...runtime.causes import NotModelled
 from ...runtime.clock import Signal, Timer, cancel
 from ...runtime.errors import NotModelledError
 from ...runtime.service import Json
 from ...shared.http_messages import Headers, HttpRequest, HttpResponse
+from . import causes, routing
 from . import gateway_responses as responses
-from . import routing
 from .events import Answered, BackendCall
 from .gateway_responses import MAX_REQUEST_BYTES, GatewayError
 from .model import AnyApi, Stage, with_variables
@@ -69,22 +70,22 @@ class BaseExchange(ABC):
         try:
             step(*arguments)
         except GatewayError as error:
-            self.answer(error.response, error.reason)
+            self.answer(error.response, error.because)
         except NotModelledError as error:
             self.refusal = error
             self.cloud.gateway.note_refusal(error)
-            self.answer(responses.NOT_MODELLED, f"the local cloud does not model {error.what}")
+            self.answer(responses.NOT_MODELLED, NotModelled(error.what))
 
     def later(self, step: Callable[..., object], *arguments: Any) -> None:
         """As a step of its own, so that it is no part of a handler that sent the request."""
         self.cloud.clock.after(0, self.attempt, step, *arguments)
 
-    def answer(self, response: HttpResponse, reason: str = "") -> None:
+    def answer(self, response: HttpResponse, because: Cause = NO_CAUSE) -> None:
         """Only the first answer counts: a backend may still finish after the timeout."""
         if not self._decided:
             self._decided = True
             cancel(self._timeout)
-            self.cloud.clock.after(OVERHEAD_SECONDS, self._send, response, reason)
+            self.cloud.clock.after(OVERHEAD_SECONDS, self._send, response, because)
 
     def setting(self, name: str) -> str:
         """One of the integration's, with the stage's variables filled in."""
@@ -103,16 +104,13 @@ class BaseExchange(ABC):
             return service
         if not self.cloud.access.may_assume(service, role):
             raise GatewayError(
-                responses.BACKEND_REFUSED,
-                f"API Gateway could not assume the integration's role {name_of(role)}: it does "
-                "not exist, or its trust policy does not admit apigateway.amazonaws.com",
+                responses.BACKEND_REFUSED, causes.IntegrationRoleNotAssumed(role, "apigateway")
             )
         return role_session(role, "BackplaneAssumeRoleSession")
 
     def _admit(self) -> None:
         if (size := len(self.request.body)) > MAX_REQUEST_BYTES:
-            reason = f"the body has {size:,} bytes, and API Gateway takes at most 10 MB"
-            raise GatewayError(responses.TOO_LARGE, reason)
+            raise GatewayError(responses.TOO_LARGE, causes.BodyTooLarge(size))
         self._find_integration()
         self._throttle()
         self._start_integration()
@@ -123,22 +121,17 @@ class BaseExchange(ABC):
         api, buckets, limit = self.api, self.cloud.apigateway.buckets, self._stage_limit()
         method = (api.id, self.stage.name, self.route.name)
         if limit and not buckets.take(method, limit, self.arrived):
-            reason = f"the stage {self.stage.name} throttles {self.route.name} at {limit}"
-            raise GatewayError(responses.THROTTLED, reason)
+            why = causes.StageThrottled(self.stage.name, self.route.name, limit)
+            raise GatewayError(responses.THROTTLED, why)
         if not buckets.take((api.account, api.region), ACCOUNT_LIMIT, self.arrived):
-            reason = f"the account's APIs in {api.region} are throttled at {ACCOUNT_LIMIT}"
-            raise GatewayError(responses.THROTTLED, reason)
+            raise GatewayError(
+                responses.THROTTLED, causes.AccountThrottled(api.region, ACCOUNT_LIMIT)
+            )
 
     def _time_out(self, seconds: float) -> None:
-        backend = name_of(self.function) if self.function else "the backend"
-        limit = f"{seconds:g} second{'' if seconds == 1 else 's'}"
-        self.answer(
-            responses.TIMED_OUT,
-            f"{backend} had not answered within the integration's timeout of {limit}. "
-            "It was not stopped, so its work may still take effect",
-        )
+        self.answer(responses.TIMED_OUT, causes.IntegrationTimedOut(self.function, seconds))
 
-    def _send(self, response: HttpResponse, reason: str) -> None:
+    def _send(self, response: HttpResponse, because: Cause) -> None:
         now, request = self.cloud.clock.now, self.request
         self.response = replace(response, headers=self._headers(response))
         self.cloud.record(
@@ -152,10 +145,11 @@ class BaseExchange(ABC):
                 round(now - self.arrived, 6),
                 self.function,
                 self.run,
-                reason,
+                str(because),
                 response.body.decode(errors="replace"),
                 self.backend,
                 self.id,
+                because=because,
             )
         )
         self.answered.fire()

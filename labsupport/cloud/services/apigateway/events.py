@@ -1,8 +1,9 @@
 """API Gateway's part of the trace."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...runtime import trace
+from ...runtime.cause import NO_CAUSE, Cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,10 @@ class BackendCall:
     explanation: str = ""
     messages: tuple[str, ...] = ()
     """The ids of the messages and records that the call made."""
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
+
+    def owing_to(self, error: str, because: Cause) -> "BackendCall":
+        return replace(self, error=error, explanation=str(because), because=because)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,3 +49,4 @@ class Answered(trace.Event):
     backend: BackendCall | None = None
     id: str = field(default="", compare=False)
     """The request's, as in the response's headers."""
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)

@@ -4,6 +4,7 @@ Source: API Gateway Developer Guide, "Amazon API Gateway quotas" and "Amazon API
 notes".
 """
 
+from dataclasses import replace
 from email.utils import format_datetime
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from ...shared.http_messages import Headers, HttpRequest, HttpResponse, header
 from . import gateway_responses as responses
 from . import routing
 from .answering import BaseExchange
+from .causes import NoRoute, NoSuchStage, NotDeployed
 from .gateway_responses import GatewayError
 from .integrations import KINDS
 from .method_settings import limit_for
@@ -43,12 +45,8 @@ class Exchange(BaseExchange):
 
     def _find_integration(self) -> None:
         if self._stage_name not in self.api.stages:
-            known = ", ".join(self.api.stages)
-            raise GatewayError(
-                responses.FORBIDDEN,
-                f"the path must begin with a stage, and the API has none named "
-                f"{self._stage_name!r} ({f'it has {known}' if known else 'it is not deployed'})",
-            )
+            why = NoSuchStage(self._stage_name, tuple(self.api.stages))
+            raise GatewayError(responses.FORBIDDEN, why)
         self.stage = self.api.stages[self._stage_name]
         route = routing.find(self.stage.deployment.resources, self.method, self.path)
         if route is None:
@@ -56,17 +54,17 @@ class Exchange(BaseExchange):
         assert route.method.integration is not None  # or it could not have been deployed
         self.route, self.integration = route, route.method.integration
 
-    def _why_unrouted(self) -> str:
-        missing = f"the stage {self.stage.name} has no method for {self.method} {self.path}"
+    def _why_unrouted(self) -> NoRoute | NotDeployed:
+        missing = NoRoute("method", self.stage.name, self.method, self.path)
         if routing.find(self.api.resources.values(), self.method, self.path):
-            return f"{missing}: the API has one, but it has not been deployed to that stage"
+            return NotDeployed(missing)
         others = [
             verb
             for resource in self.stage.deployment.resources
             if routing.match(resource.path, self.path) is not None
             for verb in resource.methods
         ]
-        return f"{missing}: that path takes {', '.join(others)}" if others else missing
+        return replace(missing, other_methods=tuple(others))
 
     def _headers(self, response: HttpResponse) -> Headers:
         headers = [

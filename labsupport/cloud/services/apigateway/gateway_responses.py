@@ -6,6 +6,7 @@ Lambda errors with an API Gateway API".
 
 import json
 
+from ...runtime.cause import Cause
 from ...shared.http_messages import HttpResponse
 
 MAX_REQUEST_BYTES = 10_485_760
@@ -35,9 +36,9 @@ TIMED_OUT = _error(504, "InternalServerError", "Endpoint request timed out")
 
 
 class GatewayError(Exception):
-    """Ends a request with one of the responses above. `reason` is for the trace."""
+    """Ends a request with one of the responses above. `because` is for the trace."""
 
-    def __init__(self, response: HttpResponse, reason: str) -> None:
-        super().__init__(reason)
+    def __init__(self, response: HttpResponse, because: Cause) -> None:
+        super().__init__(because)
         self.response = response
-        self.reason = reason
+        self.because = because

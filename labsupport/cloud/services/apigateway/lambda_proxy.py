@@ -11,12 +11,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...runtime import trace
-from ...runtime.arns import name_of
 from ...runtime.errors import AwsError, NotModelledError
 from ...runtime.interfaces import MAX_PAYLOAD_BYTES
 from ...runtime.service import Json
+from . import causes, proxy_response, uris
 from . import gateway_responses as responses
-from . import proxy_response, uris
 from .errors import bad_request
 from .gateway_responses import GatewayError
 from .proxy_event import proxy_event
@@ -56,31 +55,27 @@ def invoke(exchange: "Exchange", payload: str, on_finish: Callable[[trace.Finish
     cloud, uri = exchange.cloud, exchange.setting("uri")
     arn = exchange.function = function_in(uri) or uri
     if (verb := exchange.integration["httpMethod"]) != "POST":
-        reason = f"the integration calls Lambda with {verb}, and Lambda is invoked only with POST"
-        raise GatewayError(responses.BACKEND_REFUSED, reason)
+        raise GatewayError(responses.BACKEND_REFUSED, causes.NotPost(verb))
     if (size := len(payload.encode())) > MAX_PAYLOAD_BYTES:
-        reason = f"the event has {size:,} bytes, and Lambda takes at most 6 MB"
-        raise GatewayError(responses.TOO_LARGE_FOR_BACKEND, reason)
+        raise GatewayError(responses.TOO_LARGE_FOR_BACKEND, causes.EventTooLarge(size))
     try:
         exchange.run = cloud.lambda_.call(exchange.caller(), arn, payload, on_finish)
     except AwsError as error:
-        if error.code == "TooManyRequestsException":
-            reason = f"Lambda throttled {name_of(arn)}, and API Gateway does not retry"
-            raise GatewayError(responses.BACKEND_REFUSED, reason) from None
-        reason = f"API Gateway could not invoke {name_of(arn)}: {error.explanation}"
-        raise GatewayError(responses.BACKEND_REFUSED, reason) from None
+        is_throttle = error.code == "TooManyRequestsException"
+        why = (
+            causes.FunctionThrottled(arn)
+            if is_throttle
+            else causes.CannotInvoke(arn, error.because)
+        )
+        raise GatewayError(responses.BACKEND_REFUSED, why) from None
 
 
 def _finish(exchange: "Exchange", finished: trace.Finished) -> None:
-    name = name_of(finished.function)
-    if finished.outcome == "timeout":
-        reason = f"{name} reached its own timeout ({finished.error_message})"
-    elif finished.outcome == "error":
-        reason = f"{name} failed with {finished.error_type}: {finished.error_message}"
-    else:
-        try:
-            exchange.answer(proxy_response.read(finished.response))
-            return
-        except proxy_response.MalformedError as error:
-            reason = f"{name} ran to its end, but its response is malformed: {error}"
-    exchange.answer(responses.BAD_GATEWAY, reason)
+    if failure := finished.because:
+        exchange.answer(responses.BAD_GATEWAY, failure)
+        return
+    try:
+        exchange.answer(proxy_response.read(finished.response))
+    except proxy_response.MalformedError as error:
+        why = causes.MalformedResponse(finished.function, error.flaw, error.part, error.found)
+        exchange.answer(responses.BAD_GATEWAY, why)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from ...runtime.service import Json
 from ...shared.http_messages import HttpResponse, header, media_type
+from . import causes, parameters
 from . import gateway_responses as responses
-from . import parameters
 from .gateway_responses import GatewayError
 from .proxy_event import request_context
 from .templates import Input, Map, TemplateError, UnparsedBodyError, render
@@ -90,17 +90,10 @@ class Mapping:
         default = next((r for r in listed if not r.get("selectionPattern")), None)
         chosen = next(matching, default)
         if chosen is None:
-            raise GatewayError(
-                responses.MISCONFIGURED,
-                f"no integration response has a pattern that matches {selector or 'a success'}, "
-                "and none is the default",
-            )
-        if chosen["statusCode"] not in exchange.route.method.settings.get("methodResponses", {}):
-            raise GatewayError(
-                responses.MISCONFIGURED,
-                f"the integration response {chosen['statusCode']} was chosen, but the method has "
-                "no method response with that status",
-            )
+            raise GatewayError(responses.MISCONFIGURED, causes.NoIntegrationResponse(selector))
+        status = chosen["statusCode"]
+        if status not in exchange.route.method.settings.get("methodResponses", {}):
+            raise GatewayError(responses.MISCONFIGURED, causes.NoMethodResponse(status))
         return chosen
 
     def _render(self, direction: str, template: str, body: str) -> str:
@@ -109,14 +102,12 @@ class Mapping:
         try:
             return render(template, given, self._context, exchange.stage.variables)
         except TemplateError as error:
-            reason = f"the {direction} template {error}"
-            raise GatewayError(responses.MISCONFIGURED, reason) from None
+            why = causes.TemplateFailed(direction, *error.args)
+            raise GatewayError(responses.MISCONFIGURED, why) from None
         except UnparsedBodyError as error:
-            reason = f"the request template reads the body as JSON, which it is not ({error})"
-            raise GatewayError(responses.UNPARSED_BODY, reason) from None
+            raise GatewayError(responses.UNPARSED_BODY, causes.BodyNotJson(str(error))) from None
 
 
 def _require_passthrough(behavior: str, templates: Json, kind: str) -> None:
     if behavior == "NEVER" or (behavior == "WHEN_NO_TEMPLATES" and templates):
-        reason = f"the integration has no template for {kind}, and its passthrough is {behavior}"
-        raise GatewayError(responses.UNSUPPORTED_MEDIA_TYPE, reason)
+        raise GatewayError(responses.UNSUPPORTED_MEDIA_TYPE, causes.NoTemplate(kind, behavior))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ...runtime.service import Json
 from ...shared.http_messages import HttpResponse
 from . import gateway_responses as responses
+from .causes import MockWithoutStatus
 from .gateway_responses import GatewayError
 from .mapping import Mapping
 
@@ -26,6 +27,5 @@ def start(exchange: "Exchange") -> None:
     mapping = Mapping(exchange)
     status = _STATUS.fullmatch(mapping.request().body)  # AWS does not insist on JSON's quotes
     if status is None:
-        reason = 'a mock integration needs a request such as {"statusCode": 200}'
-        raise GatewayError(responses.MISCONFIGURED, reason)
+        raise GatewayError(responses.MISCONFIGURED, MockWithoutStatus())
     mapping.respond(HttpResponse(int(status[1])))

@@ -9,31 +9,33 @@ from typing import Any
 
 from ...runtime.service import Json
 from ...shared.http_messages import Headers, HttpResponse
+from .causes import RESPONSE_KEYS, Flaw
 
-_KEYS = ("statusCode", "headers", "multiValueHeaders", "body", "isBase64Encoded")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 class MalformedError(Exception):
-    """The message says what is wrong, for the trace."""
+    def __init__(self, flaw: Flaw, part: str = "", found: str = "") -> None:
+        super().__init__(flaw, part, found)
+        self.flaw, self.part, self.found = flaw, part, found
 
 
 def read(payload: str) -> HttpResponse:
     result = json.loads(payload)
     if not isinstance(result, dict):
-        raise MalformedError(f"it is {_kind(result)}, and must be a dict with statusCode and body")
-    if unknown := [key for key in result if key not in _KEYS]:
-        raise MalformedError(f"it has the key {unknown[0]!r}, and may have only {', '.join(_KEYS)}")
+        raise MalformedError("response-type", found=_kind(result))
+    if unknown := [key for key in result if key not in RESPONSE_KEYS]:
+        raise MalformedError("unknown-key", unknown[0])
     # The flag has no effect until an API has binary media types.
     if _text(result.get("isBase64Encoded"), "isBase64Encoded") not in ("", "true", "false"):
-        raise MalformedError("isBase64Encoded must be True or False")
+        raise MalformedError("flag", "isBase64Encoded")
     body = _text(result.get("body"), "body").encode(errors="replace")
     return HttpResponse(_status(result.get("statusCode", 200)), body, _headers(result))
 
 
 def _status(value: Any) -> int:
     if not re.fullmatch(r"[2-5][0-9][0-9]", str(value)):
-        raise MalformedError(f"statusCode is {value!r}, and must be a number from 200 to 599")
+        raise MalformedError("status", "statusCode", repr(value))
     return int(value)
 
 
@@ -41,7 +43,7 @@ def _headers(result: Json) -> Headers:
     merged: dict[str, tuple[str, list[str]]] = {}
     for name, values in _mapping(result, "multiValueHeaders").items():
         if not isinstance(values, list):
-            raise MalformedError(f"{name} in multiValueHeaders is {_kind(values)}, not a list")
+            raise MalformedError("not-a-list", name, _kind(values))
         texts = merged.setdefault(name.lower(), (name, []))[1]
         texts += [_text(value, f"the header {name}") for value in values]
     for name, value in _mapping(result, "headers").items():
@@ -51,20 +53,20 @@ def _headers(result: Json) -> Headers:
     headers = [(name, text) for name, texts in merged.values() for text in texts]
     for name, text in headers:
         if not _HEADER_NAME.fullmatch(name) or "\n" in text or "\r" in text:
-            raise MalformedError(f"the header {name!r} cannot be sent over HTTP")
+            raise MalformedError("unsendable-header", name)
     return headers
 
 
 def _mapping(result: Json, key: str) -> Json:
     value = result.get(key)
     if not isinstance(value, dict | None):
-        raise MalformedError(f"{key} is {_kind(value)}, and must be a dict")
+        raise MalformedError("not-a-dict", key, _kind(value))
     return value or {}
 
 
 def _text(value: Any, what: str) -> str:
     if isinstance(value, dict | list):
-        raise MalformedError(f"{what} is {_kind(value)}, and must be a string (use json.dumps)")
+        raise MalformedError("not-text", what, _kind(value))
     if value is None:
         return ""
     return value if isinstance(value, str) else json.dumps(value)

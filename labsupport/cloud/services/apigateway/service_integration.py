@@ -4,7 +4,6 @@ Source: PutIntegration and IntegrationResponse.
 """
 
 import json
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -14,6 +13,8 @@ from ...runtime.service import Json
 from ...shared.http_messages import HttpResponse
 from . import backends, lambda_proxy, uris
 from . import gateway_responses as responses
+from .backends.causes import PassedThrough
+from .causes import EventNotJson
 from .errors import bad_request
 from .gateway_responses import GatewayError
 from .mapping import IntegrationRequest, Mapping
@@ -50,8 +51,7 @@ def _call(exchange: "Exchange", mapping: Mapping, request: IntegrationRequest) -
     verb = exchange.method if verb == "ANY" else verb
     reply, call = backends.send(exchange.cloud, exchange.caller(), verb, uri, request)
     if call.error and request.unmapped:
-        hint = f"with no template for {request.unmapped}, the body was passed on as it came"
-        call = replace(call, explanation=f"{call.explanation.rstrip('.')}; {hint}")
+        call = call.owing_to(call.error, PassedThrough(request.unmapped, call.because))
     exchange.backend = call
     mapping.respond(reply)
 
@@ -63,8 +63,7 @@ def _invoke(exchange: "Exchange", mapping: Mapping, request: IntegrationRequest)
     try:
         json.loads(payload)
     except ValueError as error:
-        reason = f"Lambda takes only JSON, and the integration's request is not ({error})"
-        raise GatewayError(responses.UNPARSED_BODY, reason) from None
+        raise GatewayError(responses.UNPARSED_BODY, EventNotJson(str(error))) from None
     lambda_proxy.invoke(exchange, payload, partial(exchange.later, _finish, mapping))
 
 

@@ -4,9 +4,10 @@ Source: EventBridge User Guide, "AWS service events delivered via AWS CloudTrail
 """
 
 from ...runtime.spec import Refusal, ServiceSpec
+from . import causes
 from .service import API_CALL, CloudTrail
 
-__all__ = ["API_CALL", "SPEC", "CloudTrail"]
+__all__ = ["API_CALL", "SPEC", "CloudTrail", "causes"]
 
 SPEC = ServiceSpec(
     "cloudtrail",

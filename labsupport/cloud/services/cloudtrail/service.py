@@ -115,9 +115,9 @@ class CloudTrail(Service):
                 self._files.add(trail, record)
         elif is_awaited(cloud, activity):
             where = str(Arn("cloudtrail", activity.region, activity.account, "event-history"))
-            cause, reason = why_not_logged(self.trails.values(), activity)
+            why = why_not_logged(self.trails.values(), activity)
             cloud.record(origin.sent(now, noted.id, where, compact(noted.record())))
-            cloud.record(trace.NotLogged(now, noted.id, where, reason, cause))
+            cloud.record(trace.NotLogged.of(now, noted.id, where, why, why.gap))
 
     def _announce(self, noted: Noted, where: str, detail_type: str, record: Json) -> None:
         cloud, activity = self._cloud, noted.activity

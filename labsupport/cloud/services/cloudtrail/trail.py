@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from ...runtime import trace
 from ...runtime.arns import name_of, parse
 from ...runtime.service import Json
-from . import selectors
+from . import causes, selectors
 from .activity import Activity
 
 
@@ -47,23 +47,16 @@ class Trail:
         return None if selectors.select(self.selectors, activity) else "selectors"
 
 
-def why_not_logged(trails: Iterable[Trail], activity: Activity) -> tuple[trace.Gap, str]:
+def why_not_logged(trails: Iterable[Trail], activity: Activity) -> causes.Unlogged:
     """Told of the trail that came nearest."""
     own = [trail for trail in trails if parse(trail.arn).account == activity.account]
     found = {trail.obstacle(activity): trail for trail in own}
     if trail := found.get("selectors"):
-        if activity.is_management:
-            kind = f"{'read' if activity.read_only else 'write'} management events"
-            return "selectors", f"the event selectors of the trail {trail.name} leave out {kind}"
-        return "selectors", f"it is a data event, and the trail {trail.name} does not select it"
+        return causes.NotSelected(trail.arn, activity.is_management, activity.read_only)
     if trail := found.get("global"):
-        return "global", f"the trail {trail.name} has IncludeGlobalServiceEvents turned off"
+        return causes.GlobalEventsOff(trail.arn)
     if trail := found.get("stopped"):
-        return "stopped", f"the trail {trail.name} is not logging (StartLogging turns it on)"
+        return causes.TrailStopped(trail.arn)
     if trail := found.get("region"):
-        place = "global services are" if activity.is_global else "this call is"
-        return "region", (
-            f"{place} recorded in {activity.region}, and the trail {trail.name} logs only "
-            f"{trail.home}"
-        )
-    return "no trail", "the account has no trail, and Event history alone sends no events"
+        return causes.OtherRegion(trail.arn, activity.region, activity.is_global)
+    return causes.NoTrail()

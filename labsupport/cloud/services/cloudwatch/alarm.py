@@ -156,9 +156,8 @@ class Alarm:
         try:
             cloud.deliver(aws_service("cloudwatch", self.arn), topic, notification, Origin("alarm"))
         except AwsError as error:
-            cloud.record(
-                trace.AlarmActionFailed(cloud.clock.now, self.arn, topic, error.explanation)
-            )
+            now, why = cloud.clock.now, error.because
+            cloud.record(trace.AlarmActionFailed(now, self.arn, topic, str(why), because=why))
             self._note("Action", f"Failed to execute action {topic}")
         else:
             self._note("Action", f"Successfully executed action {topic}")

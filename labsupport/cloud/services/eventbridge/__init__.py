@@ -1,9 +1,10 @@
 """Amazon EventBridge: event buses, rules, archives and replays."""
 
 from ...runtime.spec import MetricHome, PageSize, Refusal, ServiceSpec, TagDialect
+from . import causes
 from .service import EventBridge
 
-__all__ = ["SPEC", "EventBridge"]
+__all__ = ["SPEC", "EventBridge", "causes"]
 
 SPEC = ServiceSpec(
     "events",

@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING
 from ...iam.access import aws_service
 from ...runtime import trace
 from ...runtime.arns import name_of, parse
+from ...runtime.cause import Cause
+from ...runtime.causes import NetRefused, NetsFailed, NoNet, RetriesRanOut, TooOld, Undeliverable
 from ...runtime.errors import AwsError
 from ...runtime.interfaces import Parcel
 from ...runtime.origin import Origin
 from ...runtime.service import Json, present
 from ...shared.metrics import MetricKey
 from . import targets
+from .errors import DeliveryError
 from .model import DEFAULT_BUS, Event, Rule
 
 if TYPE_CHECKING:
@@ -64,11 +67,13 @@ class Delivery:
             targets.hand_over(
                 cloud, self._rule, self._target, self._event, self._matched_at, origin
             )
-        except targets.DeliveryError as error:
+        except DeliveryError as error:
             if error.retriable:
                 self._retry(error)
             else:
-                self._give_up(error, f"EventBridge could not deliver it: {error.explanation}")
+                self._give_up(
+                    error, Undeliverable("EventBridge", self._target["Arn"], error.because)
+                )
         else:
             count_for(cloud, self._rule, "Invocations")
             now = cloud.clock.now
@@ -76,30 +81,31 @@ class Delivery:
                 cloud.record(trace.DeliveryRetried(now, self._track, where, self._retries))
             cloud.record(trace.HandedOn(now, self._track, where, self._target["Arn"]))
 
-    def _retry(self, error: targets.DeliveryError) -> None:
+    def _retry(self, error: DeliveryError) -> None:
         clock, policy = self._cloud.clock, self._target.get("RetryPolicy", {})
-        failed = trace.DeliveryFailed(clock.now, self._track, self._rule.arn, error.explanation)
-        self._cloud.record(failed)
+        why, where = error.because, self._rule.arn
+        self._cloud.record(
+            trace.DeliveryFailed(clock.now, self._track, where, str(why), because=why)
+        )
         max_age = policy.get("MaximumEventAgeInSeconds", DEFAULT_MAX_AGE_SECONDS)
         left = self._matched_at + max_age - clock.now
         delay = min(2**self._retries, MAX_RETRY_DELAY_SECONDS)
         if self._retries >= policy.get("MaximumRetryAttempts", DEFAULT_RETRIES):
-            self._give_up(error, "its retries ran out", "MaximumRetryAttempts")
+            self._give_up(error, RetriesRanOut(why), "MaximumRetryAttempts")
         elif delay > left:
-            reason = "it reached its maximum age"
-            clock.after(left, self._give_up, error, reason, "MaximumEventAgeInSeconds")
+            clock.after(
+                left, self._give_up, error, TooOld(max_age, why), "MaximumEventAgeInSeconds"
+            )
         else:
             self._retries += 1
             clock.after(delay, self._attempt)
 
-    def _give_up(
-        self, error: targets.DeliveryError, reason: str, exhausted: str | None = None
-    ) -> None:
+    def _give_up(self, error: DeliveryError, because: Cause, exhausted: str | None = None) -> None:
         cloud, rule = self._cloud, self._rule
         count_for(cloud, rule, "Invocations", "FailedInvocations")
         queue = self._target.get("DeadLetterConfig", {}).get("Arn")
         if queue is None:
-            self._drop(f"{reason}, and the target has no DLQ")
+            self._drop(NoNet(because, "target", self._target["Arn"]))
             return
         facts = present(
             RULE_ARN=rule.arn,
@@ -115,14 +121,14 @@ class Delivery:
             cloud.deliver(aws_service("events", rule.arn), queue, letter, origin)
         except AwsError as refusal:
             count_for(cloud, rule, "InvocationsFailedToBeSentToDlq")
-            self._drop(f"{reason}, and its target DLQ failed: {refusal.explanation.rstrip('.')}")
+            self._drop(NetsFailed(because, (NetRefused("target DLQ", queue, refusal.because),)))
         else:
             count_for(cloud, rule, "InvocationsSentToDlq")
             now = cloud.clock.now
             cloud.record(
-                trace.DeadLettered(now, self._track, rule.arn, queue, "target DLQ", reason)
+                trace.DeadLettered.of(now, self._track, rule.arn, queue, "target DLQ", because)
             )
 
-    def _drop(self, reason: str) -> None:
+    def _drop(self, because: Cause) -> None:
         cloud = self._cloud
-        cloud.record(trace.Dropped(cloud.clock.now, self._track, self._rule.arn, reason))
+        cloud.record(trace.Dropped.of(cloud.clock.now, self._track, self._rule.arn, because))

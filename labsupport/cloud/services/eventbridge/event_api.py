@@ -6,7 +6,7 @@ Source: PutEvents, TestEventPattern, and the User Guide's "Calculating PutEvents
 from typing import TYPE_CHECKING
 
 from ...runtime import trace
-from ...runtime.arns import name_of
+from ...runtime.cause import Cause
 from ...runtime.clock import seconds_of
 from ...runtime.errors import NotModelledError
 from ...runtime.origin import origin_of_call
@@ -14,6 +14,7 @@ from ...runtime.service import Api, Call, Json, operation
 from ...shared.json_text import strict_json
 from ...shared.patterns import misses
 from ...shared.patterns.event_pattern import parsed
+from .causes import EntryFailed, NoSuchBus
 from .errors import invalid
 from .model import DEFAULT_BUS, Event
 from .routing import route
@@ -69,19 +70,17 @@ class EventApi(Api):
         if bus := cloud.eventbridge.find(arn):
             route(cloud, bus, event, origin_of_call())
         else:
-            reason = f"there is no bus named {name_of(arn)}, though PutEvents reported success"
-            self._drop(event.id, arn, event.text, reason)
+            self._drop(event.id, arn, event.text, NoSuchBus(arn))
         return {"EventId": event.id}
 
     def _fail(self, entry: Json, arn: str, code: str, message: str) -> Json:
-        reason = f"PutEvents answered 200, but this entry failed with {code}: {message.rstrip('.')}"
-        self._drop(self.cloud.ids.uuid(), arn, entry.get("Detail", ""), reason)
+        self._drop(self.cloud.ids.uuid(), arn, entry.get("Detail", ""), EntryFailed(code, message))
         return {"ErrorCode": code, "ErrorMessage": message}
 
-    def _drop(self, track: str, arn: str, body: str, reason: str) -> None:
+    def _drop(self, track: str, arn: str, body: str, because: Cause) -> None:
         now = self.cloud.clock.now
         self.cloud.record(origin_of_call().sent(now, track, arn, body))
-        self.cloud.record(trace.Dropped(now, track, arn, reason))
+        self.cloud.record(trace.Dropped.of(now, track, arn, because))
 
 
 def _size(entry: Json) -> int:

@@ -1,4 +1,4 @@
-"""Why a pattern did not match an event, in words."""
+"""Why a pattern did not match an event, and the likely mistake."""
 
 import json
 from collections.abc import Iterator
@@ -7,36 +7,33 @@ from typing import Any
 from ...runtime.service import Json
 from ...shared.patterns import Miss, is_number, values_at
 from ...shared.patterns.conditions import OPERATORS
-
-_SHOWN_LENGTH = 80
-
-
-def explanation(failures: list[Miss], event: Json) -> str:
-    clauses = dict.fromkeys(_clause(miss, event) for miss in failures)
-    return f"its pattern {'; or it '.join(clauses)}"
+from .causes import PatternMismatch, Slip, ValueMismatch
 
 
-def _clause(miss: Miss, event: Json) -> str:
-    wish = f"wants {miss.field.path} to match {_shortened(miss.field.written)}"
+def pattern_mismatch(failures: list[Miss], event: Json) -> PatternMismatch:
+    return PatternMismatch(tuple(_mismatch(miss, event) for miss in failures))
+
+
+def _mismatch(miss: Miss, event: Json) -> ValueMismatch:
+    facts = (miss.field.path, miss.field.written, miss.found_as_json, miss.apart)
     if miss.apart:
-        return f"{wish}, but no one element of the array matches this and the other fields"
+        return ValueMismatch(*facts)
     if not miss.found:
-        return f"{wish}, but the event has no value there{_misplaced(miss.field.path, event)}"
-    had = json.dumps(miss.found if miss.found[1:] else miss.found[0], ensure_ascii=False)
-    return f"{wish}, but it is {_shortened(had)}{_near_miss(miss)}"
+        return ValueMismatch(*facts, *_misplaced(miss.field.path, event))
+    return ValueMismatch(*facts, _near_miss(miss))
 
 
-def _misplaced(path: str, event: Json) -> str:
+def _misplaced(path: str, event: Json) -> tuple[Slip | None, str]:
+    """With the path that was probably meant."""
     parent, _, last = path.rpartition(".")
     if last in OPERATORS and values_at(event, parent):
-        proper = f'[{{"{last}": …}}]'
-        return f" ({last} is read as a field's name; an operator goes inside the list: {proper})"
+        return "operator-as-field", ""
     paths = list(dict.fromkeys(_paths(event, "")))
     if any(other.startswith(f"{path}.") for other in paths):
-        return " (that is an object, and a pattern can test only the values inside it)"
+        return "an-object", ""
     alike = [other for other in paths if other.lower() == path.lower()]
     alike += [other for other in paths if other.lower().rpartition(".")[2] == last.lower()]
-    return f" (it does have {alike[0]})" if alike else ""
+    return ("other-path", alike[0]) if alike else (None, "")
 
 
 def _paths(node: Any, path: str) -> Iterator[str]:
@@ -50,22 +47,16 @@ def _paths(node: Any, path: str) -> Iterator[str]:
         yield path
 
 
-def _near_miss(miss: Miss) -> str:
+def _near_miss(miss: Miss) -> Slip | None:
     exact = [c.operand for c in miss.field.conditions if c.operator == "equals"]
     texts = [operand for operand in exact if isinstance(operand, str)]
     numeric = any(c.operator == "numeric" for c in miss.field.conditions)
     for value in miss.found:
         if not isinstance(value, str):
             if json.dumps(value) in texts:
-                return " (the pattern has it in quotes, and text matches only text)"
+                return "value-quoted"
         elif value.lower() in map(str.lower, texts):
-            return " (capitals count)"
+            return "letter-case"
         elif numeric or value in [json.dumps(operand) for operand in exact if is_number(operand)]:
-            return " (that is text, and text never matches a number)"
-    if any("*" in text for text in texts):
-        return ' (an asterisk is only a wildcard in {"wildcard": …})'
-    return ""
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"
+            return "number-as-text"
+    return "asterisk" if any("*" in text for text in texts) else None

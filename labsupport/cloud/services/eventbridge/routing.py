@@ -9,17 +9,17 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from ...runtime import trace
-from ...runtime.arns import name_of, parse
+from ...runtime.arns import parse
 from ...runtime.origin import Origin
 from ...shared.patterns import misses
+from . import causes
+from .causes import Objection
 from .delivery import Delivery, count_for
-from .mismatch import explanation
+from .mismatch import pattern_mismatch
 from .model import WITH_READS, Bus, Event, Rule
 
 if TYPE_CHECKING:
     from .service import Cloud
-
-Objection = tuple[trace.Mismatch, str]
 
 
 def route(
@@ -34,8 +34,8 @@ def route(
     if all(objection for _, objection in objections) and not (event.forwarded or only):
         objections += _rules_elsewhere(cloud, bus, event)
     if not objections:
-        reason = f"the {bus.name} bus in {parse(bus.arn).region} has no rules"
-        cloud.record(trace.NotMatched(now, track, bus.arn, reason, "no rules"))
+        silence = causes.NoRules(bus.arn)
+        cloud.record(trace.NotMatched.of(now, track, bus.arn, silence, silence.mismatch))
         return
     cloud.record(trace.HandedOn(now, track, bus.arn, bus.arn))
     # No lineage goes on from here: Lambda cannot see a loop that runs through a bus.
@@ -54,43 +54,30 @@ def route(
         copy = next(copies)
         cloud.record(replace(handed.sent(now, copy, rule.arn, event.text), to=rule.arn))
         if objection is None:
-            reason = f"the rule {rule.name} matches, but it has no targets"
-            cloud.record(trace.Dropped(now, copy, rule.arn, reason))
+            cloud.record(trace.Dropped.of(now, copy, rule.arn, causes.NoTargets(rule.arn)))
         else:
-            cloud.record(trace.NotMatched(now, copy, rule.arn, objection[1], objection[0]))
+            cloud.record(trace.NotMatched.of(now, copy, rule.arn, objection, objection.mismatch))
 
 
 def _objection(rule: Rule, event: Event, only: Collection[str]) -> Objection | None:
     if only and rule.arn not in only:
-        return "not chosen", "the replay is for other rules"
+        return causes.NotChosen()
     if failures := misses(rule.pattern, event.fields):
-        return "pattern", explanation(failures, event.fields)
+        return pattern_mismatch(failures, event.fields)
     if rule.state == "DISABLED":
-        return "disabled", "its pattern matches, but it is disabled"
+        return causes.RuleDisabled()
     if event.is_management_read and rule.state != WITH_READS:
-        return "read-only", (
-            "its pattern matches, but the call is read-only, and a rule gets those only in the "
-            f"state {WITH_READS}"
-        )
+        return causes.ReadOnlyCall()
     return None
 
 
 def _rules_elsewhere(cloud: "Cloud", bus: Bus, event: Event) -> Iterator[tuple[Rule, Objection]]:
     """Those that would have matched, had they been on this bus."""
-    _, region, account, _ = parse(bus.arn)
+    account = parse(bus.arn).account
     for rule in cloud.eventbridge.rules():
-        place = parse(rule.arn)
-        if (
-            rule.bus_arn == bus.arn
-            or place.account != account
-            or misses(rule.pattern, event.fields)
-        ):
-            continue
-        if place.region != region:
-            gap = f"it is in {place.region}, and the event is in {region}"
-        else:
-            gap = f"it is on the bus {name_of(rule.bus_arn)}, and the event is on {bus.name}"
-        yield rule, ("elsewhere", f"its pattern matches, but {gap}")
+        is_neighbour = rule.bus_arn != bus.arn and parse(rule.arn).account == account
+        if is_neighbour and not misses(rule.pattern, event.fields):
+            yield rule, causes.RuleElsewhere(rule.bus_arn, bus.arn)
 
 
 def _archive(cloud: "Cloud", bus: Bus, event: Event) -> None:

@@ -12,7 +12,8 @@ from ...runtime.errors import NotModelledError
 from ...runtime.service import Json
 from ...shared import json_paths
 from ...shared.json_text import compact
-from .errors import invalid
+from .causes import InputNotJson
+from .errors import DeliveryError, invalid
 from .model import Event, Rule
 
 SETTINGS = frozenset({"Input", "InputPath", "InputTransformer"})
@@ -60,7 +61,7 @@ def check_path(path: str, target_id: str) -> None:
 
 
 def render(target: Json, rule: Rule, event: Event, ingested_at: float, one_value: bool) -> str:
-    """Raises ValueError where a template comes out as something that is not JSON."""
+    """Raises DeliveryError where a template comes out as something that is not JSON."""
     if "Input" in target:
         return str(target["Input"])
     if "InputPath" in target:
@@ -74,7 +75,7 @@ def render(target: Json, rule: Rule, event: Event, ingested_at: float, one_value
     text = _filled(transformer["InputTemplate"], values | _reserved(rule, event, ingested_at))
     found = _count_values(text)
     if not found or (one_value and found > 1):
-        raise ValueError(f"its input template came out as text that is not JSON: {text[:120]}")
+        raise DeliveryError("INVALID_JSON", "Invalid input for target.", InputNotJson(text[:120]))
     return text
 
 

@@ -8,15 +8,19 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...iam.access import aws_service, role_session
+from ...iam.causes import RoleNotAssumed, UnmetCondition
 from ...iam.policies import Principal
 from ...runtime.arns import name_of, parse
+from ...runtime.cause import Cause
+from ...runtime.causes import Down
 from ...runtime.errors import AwsError, NotModelledError
 from ...runtime.interfaces import Parcel
 from ...runtime.origin import Origin
 from ...runtime.service import Json
 from ...runtime.spec import spec_of
 from . import target_input
-from .errors import invalid, invalid_parameter
+from .causes import ConditionOnTopic, ForwardedTwice
+from .errors import DeliveryError, invalid, invalid_parameter
 from .model import Event, Rule
 
 if TYPE_CHECKING:
@@ -47,16 +51,6 @@ _ERROR_CODES = {
     "StateMachineDoesNotExist": "NO_RESOURCE",
     "ProvisionedThroughputExceededException": "THROTTLING",
 }
-_RETRIABLE = ("THROTTLING", "ERROR_FROM_TARGET")
-
-
-class DeliveryError(Exception):
-    def __init__(self, code: str, message: str, explanation: str | None = None) -> None:
-        super().__init__(message)
-        self.code = code
-        self.message = message
-        self.explanation = (explanation or message).rstrip(".")
-        self.retriable = code in _RETRIABLE
 
 
 def check(rule: Rule, target: Json) -> None:
@@ -105,16 +99,9 @@ def hand_over(
     arn = target["Arn"]
     service = parse(arn).service
     sender = _sender(cloud, rule, target)
-    try:
-        text = target_input.render(
-            target, rule, event, ingested_at, service in ("lambda", "states")
-        )
-    except ValueError as error:
-        raise DeliveryError("INVALID_JSON", "Invalid input for target.", str(error)) from None
+    text = target_input.render(target, rule, event, ingested_at, service in ("lambda", "states"))
     if cloud.interference.is_down(spec_of(service).name, name_of(arn)):
-        raise DeliveryError(
-            "ERROR_FROM_TARGET", "The service is unavailable.", f"{name_of(arn)} is down"
-        )
+        raise DeliveryError("ERROR_FROM_TARGET", "The service is unavailable.", Down(arn))
     try:
         if service == "events":
             _forward(cloud, sender, arn, event, origin)
@@ -123,9 +110,7 @@ def hand_over(
     except AwsError as error:
         code = _ERROR_CODES.get(error.query_code or error.code)
         code = code or ("NO_PERMISSIONS" if "KMS" in error.code.upper() else "INVALID_PARAMETER")
-        raise DeliveryError(
-            code, error.message, error.explanation + _aside(sender, error)
-        ) from None
+        raise DeliveryError(code, error.message, _why_refused(sender, error.because)) from None
 
 
 def _parcel(target: Json, event: Event, text: str) -> Parcel:
@@ -154,16 +139,15 @@ def _sender(cloud: "Cloud", rule: Rule, target: Json) -> Principal:
         raise DeliveryError(
             "FAILED_TO_ASSUME_ROLE",
             f"Unable to assume the role {role}.",
-            f"the role {name_of(role)} does not exist, or its trust policy does not let "
-            "events.amazonaws.com assume it",
+            RoleNotAssumed(role, "events"),
         )
     return role_session(role, "eventbridge")
 
 
-def _aside(sender: Principal, error: AwsError) -> str:
-    if not sender.names_source and "is absent" in error.explanation:
-        return " (for a topic, EventBridge's guide says to leave the Condition out)"
-    return ""
+def _why_refused(sender: Principal, cause: Cause) -> Cause:
+    unmet = cause.find(UnmetCondition)
+    lacks_key = unmet is not None and not unmet.actual
+    return ConditionOnTopic(cause) if lacks_key and not sender.names_source else cause
 
 
 def _forward(cloud: "Cloud", sender: Principal, arn: str, event: Event, origin: Origin) -> None:
@@ -174,7 +158,7 @@ def _forward(cloud: "Cloud", sender: Principal, arn: str, event: Event, origin: 
         raise DeliveryError(
             f"THIRD_{'REGION' if crosses else 'ACCOUNT'}_HOP_DETECTED",
             "An event can be sent to an event bus target only once.",
-            "it has already been passed from one bus to another, which is allowed only once",
+            ForwardedTwice(),
         )
     cloud.access.require(sender, "events:PutEvents", arn)
     route(cloud, cloud.eventbridge.bus(arn), replace(event, forwarded=True), origin)

@@ -1,10 +1,11 @@
 """Amazon Data Firehose, into S3."""
 
 from ...runtime.spec import Refusal, ServiceSpec
+from . import causes
 from .events import Delivered, DeliveryDelayed
 from .service import Firehose
 
-__all__ = ["SPEC", "Delivered", "DeliveryDelayed", "Firehose"]
+__all__ = ["SPEC", "Delivered", "DeliveryDelayed", "Firehose", "causes"]
 
 SPEC = ServiceSpec(
     "firehose",

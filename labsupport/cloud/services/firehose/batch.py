@@ -13,10 +13,11 @@ from ...iam.access import aws_service, role_session
 from ...iam.policies import Principal
 from ...patches import sessions
 from ...runtime import trace
-from ...runtime.arns import name_of, parse
+from ...runtime.arns import parse
+from ...runtime.cause import NO_CAUSE, Cause
 from ...runtime.clock import to_datetime
 from ...runtime.errors import AwsError
-from . import prefixes
+from . import causes, prefixes
 from .destination import Destination
 from .events import Delivered, DeliveryDelayed
 
@@ -32,7 +33,7 @@ class Held:
     message: str
     at: float
     data: bytes
-    failure: str = ""
+    failure: Cause = NO_CAUSE
     """Why its transformation failed."""
 
 
@@ -41,9 +42,7 @@ def assume(cloud: "Cloud", stream_arn: str, role: str) -> Principal:
         raise AwsError(
             "InvalidArgumentException",
             f"Firehose is unable to assume role {role}. Please check the role provided.",
-            explanation=f"Firehose could not assume the role {name_of(role)}: it does not exist, "
-            "or its trust policy does not admit firehose.amazonaws.com",
-        )
+        ).owing_to(causes.StreamRoleNotAssumed(role, "firehose"))
     return role_session(role, "AWSFirehoseToS3")
 
 
@@ -51,28 +50,27 @@ def write(cloud: "Cloud", stream: "DeliveryStream", records: list[Held]) -> None
     """One object, of good records or of failed ones. It is tried again until they are too old."""
     now, destination = cloud.clock.now, stream.destination
     if stream.deleted:
-        drop(cloud, stream, records, f"{stream.name} was deleted before it had delivered it")
+        drop(cloud, stream, records, causes.DeletedWithRecords(stream.arn, in_buffer=False))
         return
     key = _key(cloud, stream, records[0])
     try:
         _put_object(cloud, stream, key, _joined(destination, records))
     except AwsError as error:
-        reason = f"{stream.name} could not write to {destination.bucket}: {error.explanation}"
+        why = causes.CannotWrite(stream.arn, destination.bucket, error.because)
         if now + RETRY_SECONDS - records[0].at > stream.keeps_seconds:
-            drop(cloud, stream, records, f"{reason}. It has stopped trying")
+            drop(cloud, stream, records, causes.StoppedTrying(why))
         else:
-            cloud.record(DeliveryDelayed(now, stream.arn, reason))
+            cloud.record(DeliveryDelayed(now, stream.arn, str(why), because=why))
             cloud.clock.after(RETRY_SECONDS, write, cloud, stream, records)
         return
     for held in records:
-        cloud.record(
-            Delivered(now, held.message, stream.arn, destination.bucket, key, held.failure)
-        )
+        place = (stream.arn, destination.bucket, key)
+        cloud.record(Delivered(now, held.message, *place, str(held.failure), because=held.failure))
 
 
-def drop(cloud: "Cloud", stream: "DeliveryStream", records: list[Held], reason: str) -> None:
+def drop(cloud: "Cloud", stream: "DeliveryStream", records: list[Held], because: Cause) -> None:
     for held in records:
-        cloud.record(trace.Dropped(cloud.clock.now, held.message, stream.arn, reason))
+        cloud.record(trace.Dropped.of(cloud.clock.now, held.message, stream.arn, because))
 
 
 def _joined(destination: Destination, records: list[Held]) -> bytes:

@@ -12,6 +12,7 @@ from ...runtime.errors import AwsError
 from ...runtime.interfaces import StreamSource
 from ...runtime.origin import Origin
 from .batch import RETRY_SECONDS, Held, assume, drop, write
+from .causes import CannotRead, DeletedWithRecords
 from .destination import Destination
 from .events import DeliveryDelayed
 from .transformation import Transformation
@@ -68,7 +69,7 @@ class DeliveryStream:
         self.deleted = True
         if self.source:
             self.source.detach()
-        drop(self._cloud, self, self._take(), f"{self.name} was deleted with it in its buffer")
+        drop(self._cloud, self, self._take(), DeletedWithRecords(self.arn, in_buffer=True))
 
     def _take(self) -> list[Held]:
         cancel(self._timer)
@@ -116,8 +117,8 @@ class Source:
             for action in _READING:
                 cloud.access.require(role, f"kinesis:{action}", self.arn)
         except AwsError as error:
-            reason = f"{reader.name} could not read {name_of(self.arn)}: {error.explanation}"
-            cloud.record(DeliveryDelayed(cloud.clock.now, reader.arn, reason))
+            why = CannotRead(reader.arn, self.arn, error.because)
+            cloud.record(DeliveryDelayed(cloud.clock.now, reader.arn, str(why), because=why))
             self._wake(RETRY_SECONDS)
             return
         self._after = records[-1].sequence

@@ -1,8 +1,9 @@
 """Firehose's part of the trace. Each record that it takes in is a message."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...runtime import trace
+from ...runtime.cause import NO_CAUSE, Cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,6 +12,7 @@ class Delivered(trace.Done):
     key: str
     failure: str = ""
     """Why the record went under the error prefix, if it did."""
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,3 +21,4 @@ class DeliveryDelayed(trace.Event):
 
     stream: str
     reason: str
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)

@@ -9,10 +9,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...runtime import trace
-from ...runtime.arns import name_of, parse
+from ...runtime.arns import parse
+from ...runtime.causes import RunFailed
 from ...runtime.clock import to_millis
 from ...runtime.errors import AwsError
 from ...runtime.service import Json
+from . import causes
 from .batch import Held, assume, write
 from .destination import MIB
 
@@ -49,7 +51,7 @@ class Transformation:
             caller = assume(cloud, stream.arn, role)
             cloud.lambda_.call(caller, self._function, event, self._finished)
         except AwsError as error:
-            self._failed("Lambda.InvokeFailed", error.explanation)
+            self._failed(causes.InvokeFailed(self._function, error.because))
 
     def _event(self) -> Json:
         stream = self._stream
@@ -69,54 +71,52 @@ class Transformation:
         }
 
     def _finished(self, run: trace.Finished) -> None:
-        name = name_of(self._function)
-        if run.outcome != "success":
-            self._failed("Lambda.FunctionError", f"{name} failed: {run.error_message}")
+        if isinstance(failure := run.because, RunFailed):
+            self._failed(causes.FunctionFailed(self._function, failure))
             return
         try:
             returned = {entry["recordId"]: entry for entry in json.loads(run.response)["records"]}
         except (TypeError, KeyError):
             returned = {}
         for held in self._portions[0]:
-            self._read(held, returned.get(held.message), name)
+            self._read(held, returned.get(held.message))
         self._next()
 
-    def _read(self, held: Held, entry: Json | None, name: str) -> None:
+    def _read(self, held: Held, entry: Json | None) -> None:
         match entry:
             case {"result": "Ok", "data": str(data)}:
                 try:
                     self._results.append(replace(held, data=base64.b64decode(data, validate=True)))
                 except ValueError:
-                    self._reject(held, "Lambda.JsonMappingException", "its data is not Base64")
+                    self._reject(held, causes.DataNotBase64(self._function))
             case {"result": "Dropped"}:
-                now, reason = self._cloud.clock.now, f"{name} marked it Dropped"
-                self._cloud.record(trace.FilteredOut(now, held.message, self._stream.arn, reason))
+                now, why = self._cloud.clock.now, causes.MarkedDropped(self._function)
+                self._cloud.record(trace.FilteredOut.of(now, held.message, self._stream.arn, why))
             case None:
-                self._reject(held, "Lambda.MissingRecordId", f"{name} did not return its recordId")
+                self._reject(held, causes.RecordNotReturned(self._function))
             case _:
-                reason = f"{name} did not return it with the result Ok and its data"
-                self._reject(held, "Lambda.ProcessingFailedStatus", reason)
+                self._reject(held, causes.ResultNotOk(self._function))
 
-    def _failed(self, code: str, reason: str) -> None:
+    def _failed(self, because: causes.NotTransformed) -> None:
         retries = self._parameters.get("NumberOfRetries", "")
         if self._attempts <= (int(retries) if retries.isdecimal() else DEFAULT_RETRIES):
             self._cloud.clock.after(_RETRY_SECONDS, self.proceed)
             return
         for held in self._portions[0]:
-            self._reject(held, code, reason)
+            self._reject(held, because)
         self._next()
 
-    def _reject(self, held: Held, code: str, reason: str) -> None:
+    def _reject(self, held: Held, because: causes.NotTransformed) -> None:
         report = {
             "attemptsMade": self._attempts,
             "arrivalTimestamp": to_millis(held.at),
-            "errorCode": code,
-            "errorMessage": reason,
+            "errorCode": because.error,
+            "errorMessage": str(because),
             "attemptEndingTimestamp": to_millis(self._cloud.clock.now),
             "rawData": base64.b64encode(held.data).decode(),
             "lambdaArn": self._function,
         }
-        self._results.append(replace(held, data=json.dumps(report).encode(), failure=reason))
+        self._results.append(replace(held, data=json.dumps(report).encode(), failure=because))
 
     def _next(self) -> None:
         del self._portions[0]

@@ -1,10 +1,19 @@
 """Amazon Kinesis Data Streams."""
 
 from ...runtime.spec import MetricHome, PageSize, Refusal, ServiceSpec
+from . import causes
 from .events import PutThrottled, RecordStored, ShardsChanged, ShardWrite
 from .service import Kinesis
 
-__all__ = ["SPEC", "Kinesis", "PutThrottled", "RecordStored", "ShardWrite", "ShardsChanged"]
+__all__ = [
+    "SPEC",
+    "Kinesis",
+    "PutThrottled",
+    "RecordStored",
+    "ShardWrite",
+    "ShardsChanged",
+    "causes",
+]
 
 SPEC = ServiceSpec(
     "kinesis",

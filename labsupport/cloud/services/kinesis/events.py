@@ -4,9 +4,10 @@ A stored record is also a message. It is `Done` when it is first read, although 
 stream, and `Expired` only if nobody ever read it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...runtime import trace
+from ...runtime.cause import NO_CAUSE, Cause
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +34,9 @@ class RecordStored(ShardWrite):
 
 
 @dataclass(frozen=True, slots=True)
-class PutThrottled(ShardWrite, trace.OverLimit):
+class PutThrottled(ShardWrite):
     reason: str
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +44,7 @@ class ReadThrottled(trace.Event):
     stream: str
     shard: str
     reason: str
+    because: Cause = field(default=NO_CAUSE, kw_only=True, compare=False, repr=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -107,11 +107,11 @@ class ReadApi(Api):
 
     def _admit(self, stream: Stream, shard: Shard) -> None:
         now, metrics = self.cloud.clock.now, self.cloud.metrics
-        reason = shard.why_busy(now, len(stream.followers))
-        metrics.add(stream.arn, "ReadProvisionedThroughputExceeded", reason is not None)
-        if reason:
-            self.cloud.record(ReadThrottled(now, stream.arn, shard.id, reason))
-            raise rate_exceeded(stream.arn, shard.id, reason)
+        busy = shard.why_busy(now, len(stream.followers))
+        metrics.add(stream.arn, "ReadProvisionedThroughputExceeded", busy is not None)
+        if busy:
+            self.cloud.record(ReadThrottled(now, stream.arn, shard.id, str(busy), because=busy))
+            raise rate_exceeded(stream.arn, shard.id, busy)
 
 
 def _sequence_in(stream: Stream, shard: Shard, number: str | None) -> int:

@@ -7,6 +7,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from ...runtime.service import Json, present
+from .causes import ShardBusy, ShardFull
 
 MIB = 1024 * 1024
 HASH_KEYS = 2**128
@@ -67,24 +68,24 @@ class Shard:
     writes: Meter = field(default_factory=lambda: Meter(WRITE_BYTES_PER_SECOND))
     reads: Meter = field(default_factory=lambda: Meter(READ_BYTES_PER_SECOND))
 
-    def why_full(self, now: float, size: int) -> str | None:
+    def why_full(self, now: float, size: int) -> ShardFull | None:
         """Why it cannot take a record of this size now."""
         self.writes.move_to(now)
         if self.writes.count >= WRITES_PER_SECOND:
-            return f"{self.id} had taken its {WRITES_PER_SECOND:,} records for that second"
+            return ShardFull(self.id, "records", WRITES_PER_SECOND)
         # A record over the limit is a burst, which needs only some room.
         needed = size if size <= WRITE_BYTES_PER_SECOND else 1
         if self.writes.size + needed > WRITE_BYTES_PER_SECOND:
-            return f"{self.id} had no room left in its 1 MiB for that second"
+            return ShardFull(self.id, "MiB", WRITE_BYTES_PER_SECOND // MIB)
         return None
 
-    def why_busy(self, now: float, other_readers: int) -> str | None:
+    def why_busy(self, now: float, other_readers: int) -> ShardBusy | None:
         """Why it cannot be read now. Each of the other readers makes one call a second."""
         self.reads.move_to(now)
         if self.reads.count + other_readers >= READS_PER_SECOND:
-            return f"{self.id} had answered its {READS_PER_SECOND} reads for that second"
+            return ShardBusy(self.id, "reads", READS_PER_SECOND)
         if self.reads.size >= READ_BYTES_PER_SECOND:
-            return f"{self.id} had been read at more than 2 MiB a second"
+            return ShardBusy(self.id, "MiB", READ_BYTES_PER_SECOND // MIB)
         return None
 
     @property

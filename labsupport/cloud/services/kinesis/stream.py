@@ -13,8 +13,10 @@ from typing import TYPE_CHECKING
 
 from ...runtime import trace
 from ...runtime.arns import name_of
+from ...runtime.causes import Deleted
 from ...runtime.clock import Timer, cancel
 from ...runtime.origin import Origin
+from .causes import StillCreating
 from .errors import described, not_found, rate_exceeded, refusal
 from .events import PutThrottled, RecordStored, ShardsChanged
 from .shard import HASH_KEYS, Record, Shard, hash_of
@@ -77,7 +79,7 @@ class Stream:
 
     def require_created(self) -> None:
         if self.status == "CREATING":
-            raise not_found(self.arn, f"{self.name} was still being created")
+            raise not_found(self.arn).owing_to(StillCreating(self.arn))
 
     def require_active(self) -> None:
         if (status := self.status) != "ACTIVE":
@@ -90,11 +92,13 @@ class Stream:
         cloud, now, metrics = self._cloud, self._cloud.clock.now, self._cloud.metrics
         shard = self._holder_of(hash_of(key) if hash_key is None else hash_key)
         size, body = size_of(data, key), data.decode(errors="replace")
-        reason = shard.why_full(now, size)
-        metrics.add(self.arn, "WriteProvisionedThroughputExceeded", reason is not None)
-        if reason:
-            cloud.record(PutThrottled(now, self.arn, shard.id, key, size, body, reason))
-            raise rate_exceeded(self.arn, shard.id, reason)
+        full = shard.why_full(now, size)
+        metrics.add(self.arn, "WriteProvisionedThroughputExceeded", full is not None)
+        if full:
+            cloud.record(
+                PutThrottled(now, self.arn, shard.id, key, size, body, str(full), because=full)
+            )
+            raise rate_exceeded(self.arn, shard.id, full)
         shard.writes.add(size)
         record = Record(cloud.ids.uuid(), shard.id, self._next_sequence(), now, key, data)
         shard.records.append(record)
@@ -143,8 +147,9 @@ class Stream:
         now = self._cloud.clock.now
         for record in self.records_after(0):
             if not record.read:
-                reason = f"{self.name} was deleted"
-                self._cloud.record(trace.Dropped(now, record.message, self.arn, reason))
+                self._cloud.record(
+                    trace.Dropped.of(now, record.message, self.arn, Deleted(self.arn))
+                )
         self.shards, self.open = {}, []
 
     # Shards

@@ -1,9 +1,10 @@
 """AWS Lambda."""
 
 from ...runtime.spec import MetricHome, PageSize, Refusal, ServiceSpec
+from . import causes
 from .service import Lambda
 
-__all__ = ["SPEC", "Lambda"]
+__all__ = ["SPEC", "Lambda", "causes"]
 
 SPEC = ServiceSpec(
     "lambda",

@@ -8,12 +8,14 @@ import json
 from typing import TYPE_CHECKING
 
 from ...runtime import trace
-from ...runtime.arns import name_of
+from ...runtime.cause import Cause
+from ...runtime.causes import NetRefused, NetsFailed, NoNet, RecursiveLoop, RetriesRanOut
 from ...runtime.clock import to_iso
 from ...runtime.errors import AwsError
 from ...runtime.origin import Origin
 from ...runtime.service import Json, present
 from . import destinations
+from .causes import FunctionDeleted, SwitchedOff, WouldBeTooOld
 from .errors import RecursionStoppedError, ThrottleError
 from .function import Target
 from .invocation import Request
@@ -28,13 +30,6 @@ RETRY_DELAYS_SECONDS = (60, 120)
 MAX_THROTTLE_DELAY_SECONDS = 300
 _ERROR_MESSAGE_BYTES = 1_024
 _QUEUE_SECONDS = 0.02
-
-_CONDITIONS = {
-    "RetriesExhausted": "its retries ran out",
-    "EventAgeExceeded": "another attempt would have passed its maximum age",
-    "ZeroReservedConcurrency": "the function's reserved concurrency is 0",
-    "RecursiveInvocationDetected": "Lambda stopped a recursive loop",
-}
 
 
 class AsyncEvent:
@@ -69,7 +64,7 @@ class AsyncEvent:
         cloud = self._cloud
         target = cloud.lambda_.find(self._target.arn)
         if target is None:
-            self._drop("its function was deleted")
+            self._drop(FunctionDeleted(self._where))
             return
         self._target = target
         age = (cloud.clock.now - self._accepted_at) * 1000
@@ -78,14 +73,15 @@ class AsyncEvent:
             cloud.lambda_.invoker.start(target, self._request, self._finished)
         except RecursionStoppedError as refusal:
             self._error = (refusal.status, refusal.message)
-            self._give_up("RecursiveInvocationDetected")
+            self._give_up("RecursiveInvocationDetected", RecursiveLoop(self._where))
         except ThrottleError as refusal:
             self._error = (refusal.status, refusal.message)
             if target.function.reserved == 0:
-                self._give_up("ZeroReservedConcurrency")
+                self._give_up("ZeroReservedConcurrency", SwitchedOff(self._where))
             else:
                 self._throttles += 1
-                self._retry_after(min(2 ** (self._throttles - 1), MAX_THROTTLE_DELAY_SECONDS))
+                delay = min(2 ** (self._throttles - 1), MAX_THROTTLE_DELAY_SECONDS)
+                self._retry_after(delay, refusal.because)
 
     def _finished(self, finished: trace.Finished) -> None:
         self._attempts += 1
@@ -98,21 +94,22 @@ class AsyncEvent:
             return
         self._error = (200, json.loads(finished.response)["errorMessage"])
         if self._attempts > retries:
-            self._give_up("RetriesExhausted")
+            self._give_up("RetriesExhausted", RetriesRanOut(finished.because))
         else:
-            self._retry_after(RETRY_DELAYS_SECONDS[self._attempts - 1])
+            self._retry_after(RETRY_DELAYS_SECONDS[self._attempts - 1], finished.because)
 
-    def _retry_after(self, seconds: float) -> None:
+    def _retry_after(self, seconds: float, last: Cause) -> None:
         max_age = self._target.async_settings.get(
             "MaximumEventAgeInSeconds", DEFAULT_MAX_AGE_SECONDS
         )
         if self._cloud.clock.now + seconds - self._accepted_at > max_age:
-            self._give_up("EventAgeExceeded")
+            self._give_up("EventAgeExceeded", WouldBeTooOld(max_age, last))
         else:
             self._cloud.clock.after(seconds, self._attempt)
 
-    def _give_up(self, condition: str) -> None:
-        cloud, reason = self._cloud, _CONDITIONS[condition]
+    def _give_up(self, condition: str, because: Cause) -> None:
+        """`condition` is Lambda's name for it, in the invocation record."""
+        cloud = self._cloud
         cloud.metrics.add(self._where, "AsyncEventsDropped", 1)
         outcomes: list[tuple[trace.Net, str, AwsError | None]] = []
         if arn := self._destination("OnFailure"):
@@ -123,15 +120,20 @@ class AsyncEvent:
         caught = [(net, arn) for net, arn, error in outcomes if error is None]
         for net, arn in caught:
             cloud.record(
-                trace.DeadLettered(cloud.clock.now, self._track, self._where, arn, net, reason)
+                trace.DeadLettered.of(cloud.clock.now, self._track, self._where, arn, net, because)
             )
-        if not caught:
-            failures = [f"its {net} failed: {e.explanation}" for net, _, e in outcomes if e]
-            no_net = f"{name_of(self._where)} has no on-failure destination and no DLQ"
-            self._drop(f"{reason}, and {' and '.join(failures) or no_net}")
+        if not outcomes:
+            self._drop(NoNet(because, "function", self._where))
+        elif not caught:
+            refusals = (
+                NetRefused(net, arn, error.because) for net, arn, error in outcomes if error
+            )
+            self._drop(NetsFailed(because, tuple(refusals)))
 
-    def _drop(self, reason: str) -> None:
-        self._cloud.record(trace.Dropped(self._cloud.clock.now, self._track, self._where, reason))
+    def _drop(self, because: Cause) -> None:
+        self._cloud.record(
+            trace.Dropped.of(self._cloud.clock.now, self._track, self._where, because)
+        )
 
     def _destination(self, outcome: str) -> str | None:
         routes = self._target.async_settings.get("DestinationConfig", {})

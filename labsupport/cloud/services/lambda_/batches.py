@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ...runtime import trace
+from ...runtime.cause import NO_CAUSE, Cause
 from ...runtime.interfaces import MAX_PAYLOAD_BYTES, Polled
+from . import causes
+from .causes import FAILURES_KEY
 
-_KEY = "batchItemFailures"
 _EMPTY_RESPONSES: tuple[Any, ...] = (None, "", [])
 
 
@@ -33,42 +35,41 @@ class Batch:
 class Answer(NamedTuple):
     failed: list[Polled]
     reading: trace.Reading | None = None
-    detail: str = ""
+    because: Cause = NO_CAUSE
+
+
+def _misread(failed: list[Polled], why: causes.Misread) -> Answer:
+    return Answer(failed, why.reading, why)
 
 
 def read_response(response: str, items: list[Polled], reports_failures: bool) -> Answer:
     """Which messages of a run that returned normally stay on the queue."""
     body = json.loads(response)
     if not reports_failures:
-        if isinstance(body, dict) and body.get(_KEY):
-            return Answer([], "ignored", "the mapping does not have ReportBatchItemFailures")
+        if isinstance(body, dict) and body.get(FAILURES_KEY):
+            return _misread([], causes.ReportingOff())
         return Answer([])
     if body in _EMPTY_RESPONSES:
         return Answer([])
     if not isinstance(body, dict):
-        return Answer(items, "malformed", "the response is not a JSON object")
-    if _KEY not in body:
+        return _misread(items, causes.NotAnObject())
+    if FAILURES_KEY not in body:
         lists = [key for key, value in body.items() if isinstance(value, list) and value]
-        return (
-            Answer([], "misspelt", f"the key is {lists[0]!r}, not {_KEY!r}")
-            if lists
-            else Answer([])
-        )
-    failures = body[_KEY] or []
+        return _misread([], causes.MisspeltKey(lists[0])) if lists else Answer([])
+    failures = body[FAILURES_KEY] or []
     if problem := _first_problem(failures, {item.id for item in items}):
-        return Answer(items, "malformed", problem)
+        return _misread(items, problem)
     listed = {failure["itemIdentifier"] for failure in failures}
     return Answer([item for item in items if item.id in listed], "partial" if listed else None)
 
 
-def _first_problem(failures: Any, ids: set[str]) -> str | None:
+def _first_problem(failures: Any, ids: set[str]) -> causes.Misread | None:
     if not isinstance(failures, list):
-        return f"{_KEY} is not a list"
+        return causes.NotAList()
     for failure in failures:
         if not isinstance(failure, dict) or "itemIdentifier" not in failure:
-            shown = f"the keys {list(failure)}" if isinstance(failure, dict) else "a bare value"
-            return f"an entry has {shown}, not the key 'itemIdentifier'"
+            return causes.NoIdentifier(tuple(failure) if isinstance(failure, dict) else None)
         identifier = failure["itemIdentifier"]
         if not isinstance(identifier, str) or identifier not in ids:
-            return f"{str(identifier)[:40]!r} is not the messageId of a record in the batch"
+            return causes.UnknownIdentifier(str(identifier))
     return None

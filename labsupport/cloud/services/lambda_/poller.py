@@ -149,12 +149,19 @@ class Poller:
             if not reports_failures:
                 self._scale_to(self._concurrency // 2)
             return
-        failed, reading, detail = read_response(run.response, batch.items, reports_failures)
+        failed, reading, why = read_response(run.response, batch.items, reports_failures)
         tracks = tuple(item.track for item in failed)
         if reading:
             self._cloud.record(
                 trace.ResponseRead(
-                    run.at, run.function, run.messages, run.run, reading, tracks, detail
+                    run.at,
+                    run.function,
+                    run.messages,
+                    run.run,
+                    reading,
+                    tracks,
+                    str(why),
+                    because=why,
                 )
             )
         kept = set(tracks)

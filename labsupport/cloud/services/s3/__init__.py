@@ -1,9 +1,10 @@
 """Amazon S3's event notifications. moto keeps the objects, and is never told whom to notify."""
 
 from ...runtime.spec import ServiceSpec
+from . import causes
 from .service import S3
 
-__all__ = ["S3", "SPEC"]
+__all__ = ["S3", "SPEC", "causes"]
 
 SPEC = ServiceSpec(
     "s3",

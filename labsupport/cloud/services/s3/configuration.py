@@ -3,12 +3,14 @@
 Source: S3 User Guide, "Configuring event notifications using object key name filtering".
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
-from urllib.parse import quote_plus
 
 from ...runtime.service import Json
 from . import event_types
+from .causes import KeyFiltered, OtherEventType, Slip
+from .keys import encoded
 
 
 class Kind(NamedTuple):
@@ -27,9 +29,12 @@ KINDS = (
 )
 
 
-def encoded(key: str) -> str:
-    """As a web form encodes it, except that slashes stay."""
-    return quote_plus(key, safe="/*").replace("~", "%7E")
+def _slip(key: str, wanted: str, fits: Callable[[str, str], bool]) -> Slip | None:
+    if "*" in wanted:
+        return "asterisk"
+    if fits(key, wanted):
+        return "not-encoded"
+    return "letter-case" if fits(key.lower(), wanted.lower()) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,24 +53,14 @@ class Rule:
         prefix, suffix = values.get("prefix"), values.get("suffix")
         return cls(entry.get("Id", ""), kind, destination, events, prefix, suffix)
 
-    def mismatch(self, event: str, key: str) -> str | None:
+    def mismatch(self, event: str, key: str) -> OtherEventType | KeyFiltered | None:
         """Why it does not want this event."""
         if not any(event_types.covers(wanted, event) for wanted in self.events):
-            return f"the rule is for {' and '.join(self.events)}, and this is s3:{event}"
-        for name, value, fits in (
-            ("prefix", self.prefix or "", str.startswith),
-            ("suffix", self.suffix or "", str.endswith),
-        ):
-            if fits(encoded(key), value):
-                continue
-            reason = f"the key does not have the rule's {name} {value!r}"
-            if "*" in value:
-                return f"{reason} (an asterisk there is no wildcard)"
-            if fits(key, value):
-                return f"{reason} (filters see the key URL-encoded, so write {encoded(value)!r})"
-            if fits(key.lower(), value.lower()):
-                return f"{reason} (letter case counts)"
-            return reason
+            return OtherEventType(self.events, event)
+        if self.prefix and not encoded(key).startswith(self.prefix):
+            return KeyFiltered("prefix", self.prefix, key, _slip(key, self.prefix, str.startswith))
+        if self.suffix and not encoded(key).endswith(self.suffix):
+            return KeyFiltered("suffix", self.suffix, key, _slip(key, self.suffix, str.endswith))
         return None
 
     def overlaps(self, other: "Rule") -> bool:

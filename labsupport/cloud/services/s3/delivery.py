@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ...runtime import trace
 from ...runtime.arns import Arn, name_of, parse
+from ...runtime.causes import Undeliverable
 from ...runtime.clock import to_millis
 from ...runtime.errors import AwsError
 from ...runtime.origin import Origin
@@ -64,9 +65,9 @@ class _Event:
 
     def offer(self, rule: Rule, copy: str) -> None:
         bucket, body = self.change.bucket, self._body(rule.id)
-        if reason := rule.mismatch(self.change.event, self.change.key):
+        if mismatch := rule.mismatch(self.change.event, self.change.key):
             self._record_copy(copy, rule.destination, body, Origin("bucket", self.track))
-            self.cloud.record(trace.FilteredOut(self.at, copy, bucket.arn, reason))
+            self.cloud.record(trace.FilteredOut.of(self.at, copy, bucket.arn, mismatch))
         else:
             send = partial(destinations.send, self.cloud, bucket, rule.destination, body)
             self._dispatch(copy, rule.destination, body, send)
@@ -113,7 +114,7 @@ class _Event:
         try:
             send(Origin("bucket", copy, self.cause.origin.lineage))
         except AwsError as error:
-            reason = f"S3 could not deliver it: {error.explanation.rstrip('.')}"
-            cloud.record(trace.Dropped(cloud.clock.now, copy, where, reason))
+            why = Undeliverable("S3", to, error.because)
+            cloud.record(trace.Dropped.of(cloud.clock.now, copy, where, why))
         else:
             cloud.record(trace.HandedOn(cloud.clock.now, copy, where, to))

@@ -9,7 +9,7 @@ from ...runtime.clock import to_datetime, to_iso
 from ...runtime.moto_backend import StoredBucket
 from ...runtime.service import Json, present
 from .changes import Cause, Change
-from .configuration import encoded
+from .keys import encoded
 
 _SERVICE = "s3.amazonaws.com"
 _CALLER_ADDRESS = "192.0.2.1"  # from the range that RFC 5737 keeps for examples

@@ -1,9 +1,10 @@
 """Amazon SNS."""
 
 from ...runtime.spec import MetricHome, PageSize, Refusal, ServiceSpec
+from . import causes
 from .service import Sns
 
-__all__ = ["SPEC", "Sns"]
+__all__ = ["SPEC", "Sns", "causes"]
 
 SPEC = ServiceSpec(
     "sns",

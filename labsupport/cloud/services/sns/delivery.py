@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING
 from ...iam.access import aws_service
 from ...runtime import trace
 from ...runtime.arns import name_of
+from ...runtime.cause import Cause
+from ...runtime.causes import NetRefused, NetsFailed, NoNet, Repeat, Undeliverable
 from ...runtime.errors import AwsError
 from ...runtime.interfaces import Parcel
 from ...runtime.origin import Origin
 from ...runtime.service import Json, present
 from ...shared import deduplication
 from ...shared.inbox import Mail
+from .causes import NoSubscriptions, StillDown, Unconfirmed
 from .filtering import Rejection, rejection
 from .notification import Notification
 from .topic import Subscription, Topic
@@ -39,13 +42,13 @@ def fan_out(cloud: "Cloud", topic: Topic, notification: Notification, origin: Or
         by_group = topic.attributes.get("FifoThroughputScope") == "MessageGroup"
         first, number, _ = topic.deduplicator.accept(key, group if by_group else None, track)
         if first != track:
-            cloud.record(trace.Deduplicated(now, track, topic.arn, deduplication.REASON, first))
+            cloud.record(trace.Deduplicated.of(now, track, topic.arn, Repeat(first), first))
             return {"MessageId": first, "SequenceNumber": number}
         notification = replace(notification, deduplication_id=key, sequence_number=number)
     if topic.subscriptions:
         cloud.record(trace.HandedOn(now, track, topic.arn, topic.arn))
     else:
-        cloud.record(trace.Dropped(now, track, topic.arn, "the topic has no subscriptions"))
+        cloud.record(trace.Dropped.of(now, track, topic.arn, NoSubscriptions(topic.arn)))
     for index, subscription in enumerate(topic.subscriptions.values()):
         copy = f"{track}/{index}"
         handed = Origin("topic", track, origin.lineage)
@@ -87,12 +90,12 @@ class _Copy:
         # At once: time stands still in a notebook, so a later cell could otherwise mend a policy
         # in time to save a message that AWS would have lost.
         if subscription.token:
-            self._drop(f"{subscription.endpoint} has not confirmed its subscription")
+            self._drop(Unconfirmed(subscription.endpoint))
         elif rejected:
             for metric in rejected.metrics:
                 self._count(metric)
             where = subscription.arn
-            cloud.record(trace.FilteredOut(cloud.clock.now, track, where, rejected.reason))
+            cloud.record(trace.FilteredOut.of(cloud.clock.now, track, where, rejected.because))
         elif not notification.sequence_number and (lag := cloud.faults.lag()):
             cloud.clock.after(lag, self._deliver)
         else:
@@ -110,7 +113,7 @@ class _Copy:
             ending = self._hand_over()
         except AwsError as error:
             self._count("NumberOfNotificationsFailed")
-            self._dead_letter(f"SNS could not deliver it: {error.explanation.rstrip('.')}")
+            self._dead_letter(Undeliverable("SNS", subscription.endpoint, error.because))
         else:
             self._count("NumberOfNotificationsDelivered")
             self._cloud.record(ending)
@@ -120,7 +123,7 @@ class _Copy:
             self._cloud.clock.after(RETRY_DELAYS[retries], self._deliver, retries + 1)
         else:
             self._count("NumberOfNotificationsFailed")
-            self._dead_letter(f"its endpoint was still down after {retries:,} retries")
+            self._dead_letter(StillDown(self._subscription.endpoint, retries))
 
     def _hand_over(self) -> trace.MessageEvent:
         cloud, subscription, notification = self._cloud, self._subscription, self._notification
@@ -151,28 +154,28 @@ class _Copy:
             return replace(parcel, group=notification.group, deduplication_id=key)
         return parcel if notification.sequence_number else replace(parcel, group=notification.group)
 
-    def _dead_letter(self, reason: str) -> None:
+    def _dead_letter(self, because: Cause) -> None:
         cloud, where = self._cloud, self._subscription.arn
         queue = self._subscription.dead_letter_queue
         if queue is None:
-            self._drop(f"{reason}, and the subscription has no DLQ")
+            self._drop(NoNet(because, "subscription", where))
             return
         try:
             origin = Origin("failure", self._track, self._lineage)
             cloud.deliver(self._sender, queue, self._parcel(queue), origin)
         except AwsError as error:
             self._count("NumberOfNotificationsFailedToRedriveToDlq")
-            self._drop(f"{reason}, and its subscription DLQ failed: {error.explanation}")
+            self._drop(NetsFailed(because, (NetRefused("subscription DLQ", queue, error.because),)))
         else:
             self._count("NumberOfNotificationsRedrivenToDlq")
             now = cloud.clock.now
             cloud.record(
-                trace.DeadLettered(now, self._track, where, queue, "subscription DLQ", reason)
+                trace.DeadLettered.of(now, self._track, where, queue, "subscription DLQ", because)
             )
 
-    def _drop(self, reason: str) -> None:
+    def _drop(self, because: Cause) -> None:
         now = self._cloud.clock.now
-        self._cloud.record(trace.Dropped(now, self._track, self._subscription.arn, reason))
+        self._cloud.record(trace.Dropped.of(now, self._track, self._subscription.arn, because))
 
     def _count(self, metric: str) -> None:
         self._cloud.metrics.add(self._subscription.topic_arn, metric, 1)

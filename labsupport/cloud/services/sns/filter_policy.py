@@ -10,7 +10,7 @@ from functools import lru_cache
 from ...runtime.errors import NotModelledError
 from ...shared import patterns
 from ...shared.json_text import strict_json
-from ...shared.patterns import Condition, Field, Pattern, PatternError
+from ...shared.patterns import Condition, Field, Pattern, PatternError, TooComplexError
 from ...shared.patterns.conditions import listed, wildcard_pieces
 from .errors import invalid
 
@@ -53,7 +53,7 @@ def _check_limits(pattern: Pattern, fields: list[Field]) -> None:
         for alternative in pattern
     )
     if combinations > MAX_COMBINATIONS or sum(map(_wildcard_points, fields)) > MAX_WILDCARD_POINTS:
-        raise PatternError("Filter policy is too complex")
+        raise TooComplexError
     for condition in (c for field in fields for c in field.conditions if c.operator == "numeric"):
         if any(abs(bound) > MAX_NUMBER for bound in condition.operand[1::2]):
             raise NotModelledError("numeric filters beyond ±1,000,000,000, which is SNS's range")

@@ -11,14 +11,14 @@ from ...runtime.service import Json
 from ...shared.json_text import strict_json
 from ...shared.message_attributes import Attributes
 from ...shared.patterns import Field, Miss, Pattern, misses, values_at
+from .causes import FilterMismatch, KeyMismatch, Problem, Slip
 
 _METRIC = "NumberOfNotificationsFilteredOut"
-_SHOWN_LENGTH = 80
 _UNREADABLE = object()
 
 
 class Rejection(NamedTuple):
-    reason: str
+    because: FilterMismatch
     metrics: tuple[str, ...]
 
 
@@ -29,12 +29,11 @@ def rejection(policy: Pattern, scope: str, body: str, attributes: Attributes) ->
     if document and not failures:
         return None
     if failures:
-        clauses = dict.fromkeys(_clause(miss, on_body, body, attributes) for miss in failures)
-        reason = "; or it ".join(clauses)
+        keys = tuple(_mismatch(miss, on_body, body, attributes) for miss in failures)
     else:
         field = policy[0][0]
         lack = _lack(field, on_body, body, attributes)
-        reason = f'{_wish(field, on_body)}, but {lack}, and then even "exists": false fails'
+        keys = (KeyMismatch(field.path, field.written, None, on_body, lack, "nothing-to-filter"),)
     if on_body and document is None:
         metrics: tuple[str, ...] = (f"{_METRIC}-InvalidMessageBody",)
     elif not (on_body or attributes):
@@ -43,7 +42,7 @@ def rejection(policy: Pattern, scope: str, body: str, attributes: Attributes) ->
         metrics = (f"{_METRIC}-InvalidAttributes",)
     else:
         metrics = (_METRIC, f"{_METRIC}-{scope}")
-    return Rejection(f"the filter policy {reason}", metrics)
+    return Rejection(FilterMismatch(keys), metrics)
 
 
 @lru_cache(maxsize=2)  # every subscription asks about the same message in turn
@@ -80,52 +79,39 @@ def _is_broken(attribute: Json | None) -> bool:
     return attribute is not None and "StringValue" in attribute and _value(attribute) is _UNREADABLE
 
 
-def _wish(field: Field, on_body: bool) -> str:
-    subject = f"{field.path} in the body" if on_body else f"the attribute {field.path}"
-    return f"wants {subject} to match {_shortened(field.written)}"
-
-
-def _clause(miss: Miss, on_body: bool, body: str, attributes: Attributes) -> str:
-    field, wish = miss.field, _wish(miss.field, on_body)
+def _mismatch(miss: Miss, on_body: bool, body: str, attributes: Attributes) -> KeyMismatch:
+    field, found = miss.field, miss.found_as_json
+    path, wanted = field.path, field.written
     if miss.apart:
-        return f"{wish}, but no one element of the array matches this and the policy's other keys"
+        return KeyMismatch(path, wanted, found, on_body, "apart")
     if not miss.found:
+        is_elsewhere = path in attributes if on_body else values_at(_body(body), path)
         lack = _lack(field, on_body, body, attributes)
-        return f"{wish}, but {lack}{_elsewhere(field, on_body, body, attributes)}"
-    if on_body:
-        had = json.dumps(miss.found if miss.found[1:] else miss.found[0], ensure_ascii=False)
-    else:
-        data_type, text = (attributes[field.path][key] for key in ("DataType", "StringValue"))
-        is_text = isinstance(_value(attributes[field.path]), str)
-        had = f"the {data_type} {json.dumps(text, ensure_ascii=False) if is_text else text}"
-    return f"{wish}, but it is {_shortened(had)}{_wrong_type(miss, on_body)}"
+        return KeyMismatch(
+            path, wanted, None, on_body, lack, "wrong-scope" if is_elsewhere else None
+        )
+    data_type = ""
+    if not on_body:  # as it was sent
+        data_type, text = attributes[path]["DataType"], attributes[path]["StringValue"]
+        found = found if isinstance(_value(attributes[path]), str) else text
+    return KeyMismatch(path, wanted, found, on_body, "differs", _wrong_type(miss), data_type)
 
 
-def _lack(field: Field, on_body: bool, body: str, attributes: Attributes) -> str:
+def _lack(field: Field, on_body: bool, body: str, attributes: Attributes) -> Problem:
     if on_body:
         if _body(body) is None:
-            return "the body is not a JSON object"
-        return "the body has no value there" if _body(body) else "the body is an empty object"
+            return "body-not-an-object"
+        return "no-value" if _body(body) else "empty-body"
     attribute = attributes.get(field.path)
     if attribute is None:
-        return f"the message has no {'such attribute' if _values(attributes) else 'attributes'}"
+        return "no-such-attribute" if _values(attributes) else "no-attributes"
     if "StringValue" not in attribute:
-        return "it is Binary, which filters ignore"
-    return (
-        "its String.Array value is no flat JSON array" if _is_broken(attribute) else "it is empty"
-    )
+        return "binary"
+    return "broken-array" if _is_broken(attribute) else "empty-array"
 
 
-def _elsewhere(field: Field, on_body: bool, body: str, attributes: Attributes) -> str:
-    if on_body and field.path in attributes:
-        return f" ({field.path} is an attribute, but FilterPolicyScope is MessageBody)"
-    if not on_body and values_at(_body(body), field.path):
-        return f" ({field.path} is in the body, but FilterPolicyScope is MessageAttributes)"
-    return ""
-
-
-def _wrong_type(miss: Miss, on_body: bool) -> str:
-    """Says so where the same digits would have matched as the other type."""
+def _wrong_type(miss: Miss) -> Slip | None:
+    """Where the same digits would have matched as the other type."""
 
     def accepted(value: Any) -> bool:
         return any(c.accepts(value) for c in miss.field.conditions if c.operator != "anything-but")
@@ -133,11 +119,10 @@ def _wrong_type(miss: Miss, on_body: bool) -> str:
     for value in miss.found:
         if isinstance(value, str) and (number := _as_number(value)) is not None:
             if accepted(number) or any(c.operator == "numeric" for c in miss.field.conditions):
-                sent_as = "in quotes" if on_body else "as a String attribute, not a Number"
-                return f" (the number was sent {sent_as}, and text never matches a number)"
+                return "number-as-text"
         elif isinstance(value, int | float) and accepted(json.dumps(value).removesuffix(".0")):
-            return " (the policy has it in quotes, and text matches only text)"
-    return ""
+            return "number-quoted"
+    return None
 
 
 def _as_number(text: str) -> float | None:
@@ -145,7 +130,3 @@ def _as_number(text: str) -> float | None:
         return float(text) if text[-1:].isdigit() else None
     except ValueError:
         return None
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"

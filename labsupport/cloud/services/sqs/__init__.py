@@ -1,9 +1,10 @@
 """Amazon SQS."""
 
 from ...runtime.spec import MetricHome, PageSize, ServiceSpec
+from . import causes
 from .service import Sqs
 
-__all__ = ["SPEC", "Sqs"]
+__all__ = ["SPEC", "Sqs", "causes"]
 
 SPEC = ServiceSpec(
     "sqs",

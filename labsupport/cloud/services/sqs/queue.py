@@ -11,9 +11,11 @@ from ...iam.encryption import RECEIVING, SENDING
 from ...iam.policies import Principal
 from ...runtime import trace
 from ...runtime.arns import parse
+from ...runtime.cause import Cause
 from ...runtime.clock import Timer, cancel
 from ...runtime.origin import Origin
 from ...shared.deduplication import Deduplicator
+from .causes import ReceivesUsedUp
 from .message import Message, State
 from .metrics import POISON_RECEIVES, QueueMetrics
 from .ordering import BestEffortOrder, Fits, GroupOrder
@@ -116,9 +118,11 @@ class Queue:
         self._cloud.record(ending)
         self._become(message, "gone")
 
-    def discard_all(self, reason: str) -> None:
+    def discard_all(self, because: Cause) -> None:
         for message in list(self.messages.values()):
-            self.remove(message, trace.Dropped(self._clock.now, message.track, self.arn, reason))
+            self.remove(
+                message, trace.Dropped.of(self._clock.now, message.track, self.arn, because)
+            )
 
     def _adopt_scope(self, by_group: bool) -> None:
         self.deduplicates_by_group = by_group
@@ -184,10 +188,10 @@ class Queue:
         Source: SQS Developer Guide, "Setting-up dead-letter queue retention".
         """
         now = self._clock.now
-        reason = f"it had used up its receives ({message.receives_here})"
+        why = ReceivesUsedUp(message.receives_here)
         self.remove(
             message,
-            trace.DeadLettered(now, message.track, self.arn, target.arn, "redrive policy", reason),
+            trace.DeadLettered.of(now, message.track, self.arn, target.arn, "redrive policy", why),
         )
         moved = replace(message, dead_letter_source=self.arn)
         if self.settings.fifo:

@@ -9,6 +9,7 @@ from ...runtime.arns import Arn, parse
 from ...runtime.clock import to_millis
 from ...runtime.paging import page
 from ...runtime.service import Api, Call, Json, operation
+from .causes import Purged, QueueDeleted
 from .errors import invalid, invalid_value, refusal
 from .queue import Queue
 from .settings import NAMES, Settings, unknown_attribute
@@ -56,7 +57,7 @@ class QueueApi(Api):
     @operation()
     def delete_queue(self, call: Call, queue_url: str) -> Json:
         queue = self.cloud.sqs.at_url(call, queue_url)
-        queue.discard_all("its queue was deleted")
+        queue.discard_all(QueueDeleted(queue.arn))
         del self.cloud.sqs.queues[queue.arn]
         self._deleted_at[queue.arn] = self.cloud.clock.now
         return {}
@@ -71,7 +72,7 @@ class QueueApi(Api):
                 403,
             )
         queue.purged_at = self.cloud.clock.now
-        queue.discard_all("its queue was purged")
+        queue.discard_all(Purged(queue.arn))
         return {}
 
     @operation()

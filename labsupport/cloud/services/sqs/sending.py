@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 from ...iam.policies import Principal
 from ...runtime import trace
+from ...runtime.causes import Repeat
 from ...runtime.origin import Origin
 from ...runtime.service import Json, present
 from ...shared import deduplication, message_attributes
 from ...shared.message_attributes import Attributes
+from .causes import NoDeduplicationId
 from .errors import invalid, invalid_value, missing, refusal
 from .message import Message, md5_of_body
 from .queue import Queue
@@ -85,7 +87,7 @@ def _send_unless_repeated(
     else:
         now = cloud.clock.now
         cloud.record(origin.sent(now, message.id, queue.arn, message.body, message.group))
-        cloud.record(trace.Deduplicated(now, message.id, queue.arn, deduplication.REASON, first))
+        cloud.record(trace.Deduplicated.of(now, message.id, queue.arn, Repeat(first), first))
     return first
 
 
@@ -153,7 +155,5 @@ def check_routing(queue: Queue, draft: Draft) -> None:
     elif draft.group is None:
         raise missing("MessageGroupId")
     elif draft.deduplication_id is None and not queue.settings.content_based:
-        raise invalid(
-            "The queue should either have ContentBasedDeduplication enabled or "
-            "MessageDeduplicationId provided explicitly"
-        )
+        why = NoDeduplicationId(queue.arn)
+        raise invalid(str(why)).owing_to(why)

@@ -5,9 +5,10 @@ Source: CreateStateMachine, StartExecution and DescribeExecution.
 """
 
 from ...runtime.spec import PageSize, Refusal, ServiceSpec, TagDialect
+from . import causes
 from .service import StepFunctions
 
-__all__ = ["SPEC", "StepFunctions"]
+__all__ = ["SPEC", "StepFunctions", "causes"]
 
 SPEC = ServiceSpec(
     "stepfunctions",

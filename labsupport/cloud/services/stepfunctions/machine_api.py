@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from ...iam.policies import Principal
 from ...runtime import trace
-from ...runtime.arns import Arn, name_of, parse
+from ...runtime.arns import Arn, parse
 from ...runtime.errors import AwsError, NotModelledError
 from ...runtime.origin import Origin, origin_of_call
 from ...runtime.paging import page
 from ...runtime.service import Api, Call, Json, operation
 from ...shared.json_text import strict_json
 from ...shared.tagging import Tags, given_tags
+from .causes import NoSuchStateMachine
 
 if TYPE_CHECKING:
     from .service import Cloud
@@ -143,10 +144,8 @@ class MachineApi(Api):
         self.cloud.access.require(caller, f"states:{action}", arn)
         if arn not in self.cloud.stepfunctions.machines:
             raise AwsError(
-                "StateMachineDoesNotExist",
-                f"State Machine Does Not Exist: '{arn}'",
-                explanation=f"there is no state machine named {name_of(arn)}",
-            )
+                "StateMachineDoesNotExist", f"State Machine Does Not Exist: '{arn}'"
+            ).owing_to(NoSuchStateMachine(arn))
         return self.cloud.stepfunctions.machines[arn]
 
     def _execution(self, call: Call, arn: str) -> Json:

@@ -4,15 +4,17 @@ A service adds its own limits, and decides which document a pattern is held agai
 """
 
 from .conditions import Condition, PatternError, is_number
-from .matching import Miss, misses, values_at
-from .parsing import Field, Pattern, parse
+from .matching import FieldMismatch, Miss, misses, values_at
+from .parsing import Field, Pattern, TooComplexError, parse
 
 __all__ = [
     "Condition",
     "Field",
+    "FieldMismatch",
     "Miss",
     "Pattern",
     "PatternError",
+    "TooComplexError",
     "is_number",
     "misses",
     "parse",

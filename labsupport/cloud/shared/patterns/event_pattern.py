@@ -13,7 +13,7 @@ from typing import Any
 from ...runtime.errors import AwsError
 from .. import patterns
 from ..json_text import strict_json
-from . import Pattern, PatternError
+from . import Pattern, PatternError, TooComplexError
 from .conditions import OPERATORS, Operators, Test, listed, wildcard_pieces
 
 # AWS does not publish its limit. A recording shows it refusing a wildcard that scores 11.
@@ -29,7 +29,7 @@ def parsed(text: str) -> Pattern:
     try:
         return patterns.parse(_document(text), _OPERATORS)
     except PatternError as error:
-        reason = str(error).replace("Filter policy", "Rule")
+        reason = "Rule is too complex" if isinstance(error, TooComplexError) else error
         raise AwsError(
             "InvalidEventPatternException", f"Event pattern is not valid. Reason: {reason}"
         ) from None

@@ -1,9 +1,13 @@
 """Holding a pattern against a document, and saying what did not match."""
 
+import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ...runtime.cause import Cause
 from .parsing import Field, Pattern
+
+_SHOWN_LENGTH = 80
 
 Place = tuple[tuple[int, int], ...]
 """The arrays around a value, by identity, each with the index of the element that holds it."""
@@ -14,6 +18,26 @@ class Miss(NamedTuple):
     found: list[Any]
     apart: bool = False
     """It matches, but not in the same element of an array as the fields before it."""
+
+    @property
+    def found_as_json(self) -> str | None:
+        if not self.found:
+            return None
+        return json.dumps(self.found if self.found[1:] else self.found[0], ensure_ascii=False)
+
+
+class FieldMismatch(Cause):
+    """A miss, as the trace keeps it. Each service words it in its own terms."""
+
+    path: str
+    wanted: str
+    """The field's conditions, as JSON."""
+    found: str | None
+    """As JSON."""
+
+    @staticmethod
+    def shortened(text: str) -> str:
+        return text if len(text) <= _SHOWN_LENGTH else text[: _SHOWN_LENGTH - 1] + "…"
 
 
 def misses(pattern: Pattern, document: Any) -> list[Miss]:

@@ -25,6 +25,13 @@ class Field:
 Pattern = list[tuple[Field, ...]]
 
 
+class TooComplexError(PatternError):
+    """SNS's words. EventBridge has its own."""
+
+    def __init__(self) -> None:
+        super().__init__("Filter policy is too complex")
+
+
 def parse(document: Any, operators: Operators = OPERATORS) -> Pattern:
     if not isinstance(document, dict):
         raise PatternError("Filter is not an object")
@@ -43,7 +50,7 @@ def _alternatives(level: dict[str, Any], above: tuple[str, ...], operators: Oper
         else:
             options = [(_field((*above, key), value, operators),)]
         if len(pattern) * len(options) > _MOST_ALTERNATIVES:
-            raise PatternError("Filter policy is too complex")
+            raise TooComplexError
         pattern = [fields + option for fields in pattern for option in options]
     return pattern
 

@@ -9,13 +9,17 @@ from botocore import xform_name
 from botocore.exceptions import ClientError
 from botocore.validate import ParamValidator
 
+from ....iam.causes import Denial
 from ....iam.policies import Principal
 from ....patches import sessions
 from ....runtime import trace
 from ....runtime.arns import DEFAULT_REGION, name_of
+from ....runtime.cause import Cause
+from ....runtime.causes import OverLimit, ServiceError
 from ....runtime.errors import AwsError, NotModelledError
 from ....runtime.service import Call, Json
 from ..events import BackendCall
+from .causes import EntriesFailed, NoSuchAction
 
 if TYPE_CHECKING:
     from ..service import Cloud
@@ -42,7 +46,7 @@ class Outcome:
 
     @classmethod
     def refused(cls, service: str, action: str, error: AwsError) -> "Outcome":
-        call = BackendCall(service, action, error.status, error.code, error.explanation)
+        call = BackendCall(service, action, error.status).owing_to(error.code, error.because)
         return cls(call, {"Error": {"Code": error.code, "Message": error.message}})
 
 
@@ -55,7 +59,7 @@ def _service_model(service: str) -> Any:
 def model_of(service: str, action: str) -> Any:
     """botocore's description of the operation's parameters."""
     if action not in _service_model(service).operation_names:
-        raise AwsError("UnknownOperationException", "", explanation=f"there is no action {action}")
+        raise AwsError("UnknownOperationException", "").owing_to(NoSuchAction(action))
     return _service_model(service).operation_model(action).input_shape
 
 
@@ -77,7 +81,9 @@ def perform(
     metadata, events = result.pop("ResponseMetadata"), cloud.trace[before:]
     sent = (e.message for e in events if isinstance(e, trace.Sent) and e.via == "send")
     status = metadata["HTTPStatusCode"]
-    call = BackendCall(service, action, status, *_trouble(result, events), tuple(sent))
+    call = BackendCall(service, action, status, messages=tuple(sent))
+    if trouble := _trouble(result, events):
+        call = call.owing_to(*trouble)
     return Outcome(call, result, metadata["RequestId"])
 
 
@@ -98,18 +104,14 @@ def _no_moto(call: Call) -> NoReturn:
     raise NotModelledError(f"{call.service} {call.operation} through API Gateway")
 
 
-def _trouble(result: Json, events: Sequence[trace.Event]) -> tuple[str, str]:
-    """The code of what failed, and the best account of it. Both are empty if nothing did."""
-    causes = (
-        event.explanation if isinstance(event, trace.Denied) else event.reason
-        for event in events
-        if isinstance(event, trace.Denied | trace.OverLimit)
-    )
-    if "Error" in result:
-        return result["Error"]["Code"], next(causes, result["Error"]["Message"])
+def _trouble(result: Json, events: Sequence[trace.Event]) -> tuple[str, Cause] | None:
+    """The code of what failed, and the best account of it."""
+    causes = (event.because for event in events if isinstance(event.because, Denial | OverLimit))
+    if error := result.get("Error"):
+        return error["Code"], next(causes, ServiceError(error["Code"], error["Message"]))
     entries = [entry for key in ("Records", "Entries") for entry in result.get(key, [])]
     codes = [entry["ErrorCode"] for entry in entries if "ErrorCode" in entry]
     codes += [entry["Code"] for entry in result.get("Failed", [])]
     if not codes:
-        return "", ""
-    return codes[0], f"{len(codes):,} of its entries failed: {next(causes, codes[0])}"
+        return None
+    return codes[0], EntriesFailed(len(codes), next(causes, ServiceError(codes[0], codes[0])))

@@ -5,9 +5,11 @@ import json
 from datetime import datetime
 from typing import Any
 
+from ....runtime.cause import Cause
 from ....runtime.errors import AwsError
 from ....runtime.service import Json, present
 from ....shared.http_messages import HttpResponse
+from . import causes
 from .calling import Outcome
 
 _TYPES: dict[str, Any] = {
@@ -22,10 +24,8 @@ _SHOWN = 80
 
 
 def no_action(verb: str) -> AwsError:
-    why = "no X-Amz-Target header named an action"
-    if verb != "POST":
-        why = f"the integration calls it with {verb}, and it takes only POST"
-    return AwsError("UnknownOperationException", "", 404, explanation=why)
+    why = causes.NoTargetHeader() if verb == "POST" else causes.WrongVerb(verb)
+    return AwsError("UnknownOperationException", "", 404).owing_to(why)
 
 
 def read(body: str, shape: Any) -> Json:
@@ -34,7 +34,7 @@ def read(body: str, shape: Any) -> Json:
     except json.JSONDecodeError as error:
         line = body.split("\n")[error.lineno - 1]
         near = line[max(0, error.colno - _SHOWN // 2) :][:_SHOWN].strip()
-        raise _unreadable(f"the request is not JSON at line {error.lineno}, `{near}`") from None
+        raise _unreadable(causes.RequestNotJson(error.lineno, near)) from None
     params: Json = decode(document, shape, "the request")
     return params
 
@@ -43,7 +43,7 @@ def decode(value: Any, shape: Any, name: str) -> Any:
     """Unknown members are ignored, and nulls left out."""
     kind = shape.type_name
     if not isinstance(value, _TYPES.get(kind, (int, float))):
-        raise _unreadable(f"{name} must be a {kind}, and is {json.dumps(value)[:_SHOWN]}")
+        raise _unreadable(causes.WrongType(name, kind, json.dumps(value)[:_SHOWN]))
     if kind == "structure":
         known = (key for key in value if key in shape.members and value[key] is not None)
         return {key: decode(value[key], shape.members[key], key) for key in known}
@@ -55,7 +55,7 @@ def decode(value: Any, shape: Any, name: str) -> Any:
         try:
             return base64.b64decode(value, validate=True)
         except ValueError:
-            raise _unreadable(f"{name} must be Base64, and is {value[:_SHOWN]}") from None
+            raise _unreadable(causes.NotBase64(name, value[:_SHOWN])) from None
     return value
 
 
@@ -72,5 +72,5 @@ def _encode(value: bytes | datetime) -> str | float:
     return value.timestamp() if isinstance(value, datetime) else base64.b64encode(value).decode()
 
 
-def _unreadable(explanation: str) -> AwsError:
-    return AwsError("SerializationException", "", explanation=explanation)
+def _unreadable(because: Cause) -> AwsError:
+    return AwsError("SerializationException", "").owing_to(because)

@@ -12,6 +12,7 @@ from ....runtime.errors import AwsError, NotModelledError
 from ....runtime.service import Json
 from ....shared.http_messages import HttpResponse
 from .calling import Outcome
+from .causes import NoActionField
 from .json_protocol import decode
 
 # Those whose results hold no lists, which each service writes in a way of its own.
@@ -25,13 +26,8 @@ _MODELLED = {
 
 
 def no_action(content_type: str) -> AwsError:
-    return AwsError(
-        "AccessDenied",
-        "Unable to determine service/operation name to be authorized",
-        403,
-        explanation="it found no Action. It reads one from the query string, or from a body "
-        f"that is sent as application/x-www-form-urlencoded, and this one came as {content_type}",
-    )
+    message = "Unable to determine service/operation name to be authorized"
+    return AwsError("AccessDenied", message, 403).owing_to(NoActionField(content_type))
 
 
 def read_form(body: str) -> dict[str, str]:

@@ -11,7 +11,7 @@ from email.utils import format_datetime
 from ....runtime.clock import to_datetime
 from ....runtime.errors import AwsError
 from ....shared.http_messages import Headers, HttpResponse, header
-from .. import parameters, routing
+from .. import causes, parameters, routing
 from ..answering import BaseExchange
 from ..backends import json_protocol, query_protocol
 from ..backends.calling import Outcome, perform
@@ -40,15 +40,17 @@ class HttpExchange(BaseExchange):
         if first not in self.api.stages:
             name, self.path = DEFAULT, self.request.path
         if name not in self.api.stages:
-            reason = f"the API has no stage named {first!r}, and no {DEFAULT} stage"
-            raise GatewayError(_NOT_FOUND, reason)
+            raise GatewayError(
+                _NOT_FOUND, causes.NoSuchStageNorDefault(first, tuple(self.api.stages))
+            )
         self.stage = self.api.stages[name]
         route = self._route_among(self.stage.deployment.resources)
         if route is None:
-            reason = f"the stage {name} has no route for {self.method} {self.path}"
-            if self._route_among(self.api.resources()):
-                reason += ": the API has one, but it has not been deployed to that stage"
-            raise GatewayError(_NOT_FOUND, reason)
+            missing = causes.NoRoute("route", name, self.method, self.path)
+            is_undeployed = self._route_among(self.api.resources())
+            raise GatewayError(
+                _NOT_FOUND, causes.NotDeployed(missing) if is_undeployed else missing
+            )
         assert route.method.integration is not None  # or it would not have been deployed
         self.route, self.integration = route, route.method.integration
 
@@ -74,8 +76,7 @@ class HttpExchange(BaseExchange):
         values = {name: text for name in mappings if (text := self._evaluate(mappings[name]))}
         for name in subtype.required:
             if name not in values:
-                reason = f"{name} is {mappings[name]}, which this request does not have"
-                raise GatewayError(_BAD_REQUEST, reason)
+                raise GatewayError(_BAD_REQUEST, causes.MissingParameter(name, mappings[name]))
         region, caller = values.pop("Region", self.api.region), self.caller()
         try:
             params = parameters_of(subtype, values)

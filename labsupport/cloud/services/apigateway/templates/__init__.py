@@ -17,7 +17,7 @@ __all__ = ["Input", "Map", "TemplateError", "UnparsedBodyError", "render"]
 
 
 class TemplateError(Exception):
-    """The message names the line, for the trace."""
+    """Its arguments are the line's number, the line and the problem, where they are known."""
 
 
 def render(text: str, given: Input, context: Map, stage_variables: Json) -> str:
@@ -27,13 +27,13 @@ def render(text: str, given: Input, context: Map, stage_variables: Json) -> str:
         return str(_parsed(text).merge(names))
     except airspeed.TemplateSyntaxError as error:
         problem = str(error).partition(": ")[2].partition(", got:")[0]
-        raise TemplateError(_at(text, error.element, error.element.end, problem)) from None
+        raise TemplateError(*_at(text, error.element, error.element.end, problem)) from None
     except airspeed.TemplateExecutionError as error:
         if isinstance(error.__cause__, NotModelledError | UnparsedBodyError):
             raise error.__cause__ from None
-        raise TemplateError(_at(text, error.element, error.start, str(error.__cause__))) from None
+        raise TemplateError(*_at(text, error.element, error.start, str(error.__cause__))) from None
     except airspeed.operators.NoMatch:
-        raise TemplateError("has a directive, such as #if, with no condition") from None
+        raise TemplateError from None
 
 
 @lru_cache(maxsize=256)
@@ -41,8 +41,8 @@ def _parsed(text: str) -> airspeed.Template:
     return airspeed.Template(text)
 
 
-def _at(text: str, element: airspeed._Element, place: int, problem: str) -> str:
+def _at(text: str, element: airspeed._Element, place: int, problem: str) -> tuple[int, str, str]:
     place += max(0, text.find(element.full_text()))  # a quoted string is parsed on its own
     number = text.count("\n", 0, min(place, len(text.rstrip())))
     line = text.split("\n")[number].strip()
-    return f"fails at line {number + 1}, `{line}`: {problem}"
+    return number + 1, line, problem

@@ -1,0 +1,61 @@
+"""Why something was dropped, denied, not matched or failed: a code with fields.
+
+`str(cause)` is the only place where it is put into words, and nothing reads those words back.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import ClassVar, TypeVar, dataclass_transform
+
+C = TypeVar("C", bound="Cause")
+
+_BY_CODE: dict[str, type["Cause"]] = {}
+CAUSES: Mapping[str, type["Cause"]] = MappingProxyType(_BY_CODE)
+"""Every kind of cause, by its code."""
+
+
+@dataclass_transform(frozen_default=True)
+class Cause:
+    """Each subclass is a frozen dataclass. One that names no code is a family, such as
+    `OverLimit`, or else keeps its base's code and says the same thing in a service's own terms.
+    """
+
+    code: ClassVar[str]
+
+    def __init_subclass__(cls, code: str | None = None) -> None:
+        dataclass(frozen=True)(cls)
+        if code is not None:
+            if code in _BY_CODE:
+                raise ValueError(f"The code {code!r} already belongs to {_BY_CODE[code]}.")
+            cls.code, _BY_CODE[code] = code, cls
+
+    def walk(self) -> Iterator["Cause"]:
+        """This one, then each of those inside it, in the order of the fields."""
+        yield self
+        for value in vars(self).values():
+            for inner in value if isinstance(value, tuple) else (value,):
+                if isinstance(inner, Cause) and inner:
+                    yield from inner.walk()
+
+    def find(self, kind: type[C]) -> C | None:
+        """The outermost of this kind."""
+        return next((cause for cause in self.walk() if isinstance(cause, kind)), None)
+
+    @property
+    def clause(self) -> str:
+        """Its words with no full stop, which a quoted message may have brought."""
+        return str(self).rstrip(".")
+
+
+class NoCause(Cause, code="none"):
+    """Of an event in which nothing went wrong. It is false."""
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __str__(self) -> str:
+        return ""
+
+
+NO_CAUSE = NoCause()
