@@ -5,6 +5,7 @@ import pytest
 import labsupport
 from labsupport.cloud.runtime.engine import COLLECTION_THRESHOLDS
 from tests.account import Account
+from tests.sentences import without_their_cause
 
 
 def pytest_collection_finish():
@@ -27,6 +28,7 @@ def workspace(tmp_path, monkeypatch):
 def cloud():
     with labsupport.simulate() as running:
         yield running
+    assert without_their_cause(running.trace) == [], "every reason comes from a cause"
 
 
 @pytest.fixture

@@ -13,12 +13,34 @@ from itertools import count
 
 from ..blueprint import Blueprint
 from ..cloud import trace
+from ..cloud.runtime.cause import NO_CAUSE
+from ..cloud.runtime.causes import NoNet, RetriesRanOut
 from ..cloud.runtime.clock import START_EPOCH
 from ..cloud.runtime.service import Json
+from ..cloud.services.lambda_.causes import UnknownIdentifier
+from ..cloud.services.sqs.causes import ReceivesUsedUp
 from .evidence import Run
 from .journal import Sending
 
 _DEFAULT_RETRIES = 2
+
+
+# An account shows less than the local cloud knows, so these say less.
+
+
+class _ReceivedOften(ReceivesUsedUp):
+    def __str__(self) -> str:
+        return f"it was received {self.receives} times"
+
+
+class _NotInBatch(UnknownIdentifier):
+    def __str__(self) -> str:
+        return "it names a message that was not in the batch"
+
+
+class _NoNet(NoNet):
+    def __str__(self) -> str:
+        return f"{self.cause}, and the function has no destination or DLQ"
 
 
 class Observer:
@@ -113,12 +135,13 @@ class Observer:
         mappings = (m for m in self._built.mappings if m.function == run.function)
         if not named or run.mode != "mapping" or not any(m.reports_failures for m in mappings):
             return ()
-        sound = all(item in run.messages for item in named)
-        failed = tuple(named) if sound else run.messages  # an unknown id fails the whole batch
-        reading: trace.Reading = "partial" if sound else "malformed"
-        detail = "" if sound else "it names a message that was not in the batch"
+        why = next((_NotInBatch(str(item)) for item in named if item not in run.messages), NO_CAUSE)
+        failed = run.messages if why else tuple(named)  # an unknown id fails the whole batch
+        reading: trace.Reading = "malformed" if why else "partial"
         self._events.append(
-            trace.ResponseRead(run.at, run.function, run.messages, run.run, reading, failed, detail)
+            trace.ResponseRead(
+                run.at, run.function, run.messages, run.run, reading, failed, str(why), because=why
+            )
         )
         return failed
 
@@ -148,7 +171,7 @@ class Observer:
         if request in self._sent:
             at = max(sent_at, *(run.at for run in self._failures[request]), self._sent[request].at)
             where = self._sent[request].where
-            self._end(trace.DeadLettered(at, request, where, queue_arn, net, "its retries ran out"))
+            self._end(trace.DeadLettered.of(at, request, where, queue_arn, net, RetriesRanOut()))
         elif sources and request is None:
             self._send(sent_at, message_id, sources[0].arn, message["Body"])
             self._redrive(message_id)
@@ -161,11 +184,11 @@ class Observer:
         # A receive for which Lambda had no concurrency leaves no line in the log.
         last, logged = (receives[-1].at, receives[-1].count) if receives else (sent.at, 1)
         at = last + queue.visibility * max(1, queue.max_receive_count - logged + 1)
-        reason = f"it was received {queue.max_receive_count} times"
+        why = _ReceivedOften(queue.max_receive_count)
         to = queue.dead_letter_queue
         self._end(
-            trace.DeadLettered(
-                min(at, self._now), message_id, sent.where, to, "redrive policy", reason
+            trace.DeadLettered.of(
+                min(at, self._now), message_id, sent.where, to, "redrive policy", why
             )
         )
 
@@ -180,8 +203,8 @@ class Observer:
             retries = function.async_settings.get("$LATEST", {}).get("MaximumRetryAttempts")
             failures = self._failures[message_id]
             if len(failures) > (_DEFAULT_RETRIES if retries is None else retries):
-                reason = "its retries ran out, and the function has no destination or DLQ"
-                self._end(trace.Dropped(failures[-1].at, message_id, sent.where, reason))
+                why = _NoNet(RetriesRanOut(failures[-1].because), "function", sent.where)
+                self._end(trace.Dropped.of(failures[-1].at, message_id, sent.where, why))
         next_times = [*(r.at for r in receives[1:]), self._ended.get(message_id, self._now)]
         for received, next_at in zip(receives, next_times, strict=False):
             if (at := received.at + received.hidden_for) < next_at:
