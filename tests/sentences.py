@@ -28,6 +28,10 @@ def _sentences(events):
     return [(held, name) for held in (*events, *backends) for name in _worded_fields(type(held))]
 
 
+def has_sentences(events):
+    return any(getattr(holder, name) for holder, name in _sentences(events))
+
+
 def without_their_cause(events):
     """Those whose words are not those of a cause with a code."""
     return [

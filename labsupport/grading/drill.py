@@ -10,6 +10,7 @@ from .. import blueprint
 from ..blueprint import Blueprint
 from ..cloud import Cloud, RunawayError, simulate
 from ..cloud.runtime.arns import name_of, parse
+from ..cloud.runtime.cause import NO_CAUSE, Cause
 from ..cloud.runtime.journeys import Journey, journeys, label_of
 from ..cloud.shared.inbox import Mail
 from ..cloud.trace import DeadLettered, Done, Dropped, Event, Expired, Finished, HandedOn, Sent
@@ -72,6 +73,8 @@ class Evidence:
     plan: Any = None
     completed: bool = True
     runaway: str | None = None
+    stopped_by: Cause = NO_CAUSE
+    """The runaway, as data."""
 
     @cached_property
     def journeys(self) -> list[Journey]:
@@ -107,6 +110,7 @@ class Evidence:
 
 def run(exercise: Exercise, submission: Architecture | Action, seed: int) -> Evidence:
     plan, completed, runaway = None, False, None
+    stopped_by: Cause = NO_CAUSE
     with simulate(seed) as cloud:
         cloud.limits.events_per_wait = EVENTS_PER_WAIT
         cloud.limits.spins_per_wait = 1
@@ -114,7 +118,7 @@ def run(exercise: Exercise, submission: Architecture | Action, seed: int) -> Evi
         try:
             plan, completed = exercise.drill(Drill(cloud, exercise, submission)), True
         except RunawayError as error:
-            runaway = str(error)
+            runaway, stopped_by = str(error), error.because
         except _ActionFailedError:
             pass
         return Evidence(
@@ -125,4 +129,5 @@ def run(exercise: Exercise, submission: Architecture | Action, seed: int) -> Evi
             plan,
             completed,
             runaway,
+            stopped_by,
         )

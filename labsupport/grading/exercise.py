@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
+from ..cloud.runtime.cause import NO_CAUSE, Cause
 from ..cloud.trace import Event
 from ..plots.diagrams.blame import Hop
 from ..staging import Builder, Given
@@ -26,9 +27,11 @@ class MistakeError(Exception):
         also: str | None = None,
         picture: str | None = None,
         hop: Hop | None = None,
+        because: Cause = NO_CAUSE,
     ) -> None:
         """`story` is the part of the trace that shows it, `also` a second failure, `picture`
-        the call on the verdict that draws it best, and `hop` its place on a diagram.
+        the call on the verdict that draws it best, `hop` its place on a diagram, and `because` the
+        cause that `saw` tells of.
         """
         super().__init__(headline)
         self.diagnosis = diagnosis
@@ -38,6 +41,7 @@ class MistakeError(Exception):
         self.also = also
         self.picture = picture
         self.hop = hop
+        self.because = because
 
 
 class Exercise(ABC):

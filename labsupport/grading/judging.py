@@ -8,6 +8,7 @@ from functools import partial
 from ..blueprint.kinds import KINDS
 from ..cloud import trace
 from ..cloud.runtime.arns import name_of
+from ..cloud.runtime.runaways import Spins
 from ..plots.diagrams.blame import Hop
 from ..wording import duration, listing
 from . import drill, obstacles
@@ -128,8 +129,8 @@ def _examine(exercise: Exercise, seen: Evidence) -> str:
 def _why_it_stopped(exercise: Exercise, seen: Evidence) -> MistakeError:
     if seen.runaway is None:
         return _crash(seen.runs(ACTION_FUNCTION)[-1], exercise)
-    account = seen.runaway.partition(" Break the loop")[0]
-    if " spins. " in account:
+    account = str(seen.stopped_by) or seen.runaway
+    if isinstance(seen.stopped_by, Spins):
         return MistakeError("spins", "your code never finishes.", account)
     return _bug(exercise, seen) or MistakeError("runaway", "the drill never came to rest.", account)
 

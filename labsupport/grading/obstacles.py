@@ -8,6 +8,7 @@ from ..cloud import trace
 from ..cloud.iam import policies
 from ..cloud.iam.access import aws_service
 from ..cloud.runtime.arns import name_of, unqualified
+from ..cloud.runtime.causes import NoConcurrency
 from ..plots.diagrams.blame import Hop
 from ..staging import OUTSIDE_TAG
 from .drill import Evidence
@@ -49,7 +50,7 @@ def require_roles_assumable(seen: Evidence) -> None:
 
 def switched_off(seen: Evidence, mistake: MistakeError) -> MistakeError | None:
     """A function that was needed and could never run, unless the judge has said so itself."""
-    if "concurrency" in mistake.saw or "throttled" in f"{mistake.diagnosis} {mistake.saw}":
+    if mistake.diagnosis == "throttled" or mistake.because.find(NoConcurrency):
         return None
     for function in _functions_called_on(seen):
         if function.reserved_concurrency == 0:

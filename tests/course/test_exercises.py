@@ -10,6 +10,7 @@ from labsupport.course.source import worked
 from labsupport.grading import progress
 from labsupport.grading.judging import judge
 from tests.course.attempts import EXERCISES, attempt, source_of, untouched
+from tests.course.unread import no_sentence_read
 from tests.kernel.notebooks import kernel
 
 CASES = [
@@ -65,7 +66,8 @@ def test_the_solution_passes_after_a_restart_and_from_the_saved_file_on_other_se
     [with_its_lab(*case.values, id=case.id) for cases in CASES for case in cases.all],
 )
 def test_other_answers(exercise_id, code, diagnosis, says):
-    verdict = attempt(exercise_id, code)
+    with no_sentence_read():
+        verdict = attempt(exercise_id, code)
     print(verdict)
     assert (verdict.status, verdict.diagnosis) == (
         "failed" if diagnosis else "passed",

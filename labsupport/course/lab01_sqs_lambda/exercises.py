@@ -298,6 +298,7 @@ class ConcurrencyCap(_PaymentsExercise):
                     "reserved-below-cap",
                     f"{count(len(throttles), 'invocation')} were throttled{harm}.",
                     f"the mapping may run {cap} at once, but {reserved}.",
+                    because=throttles[0].because,
                 )
             saw = (
                 f"{reserved}, but the pollers do not know that. They keep receiving, and every "
@@ -307,6 +308,7 @@ class ConcurrencyCap(_PaymentsExercise):
                 "reserved-instead",
                 f"{count(len(throttles), 'invocation')} were throttled{harm}.",
                 saw,
+                because=throttles[0].because,
             )
         edges = sorted(
             edge for run in seen.runs(LEDGER.name) for edge in ((run.started, 1), (run.at, -1))

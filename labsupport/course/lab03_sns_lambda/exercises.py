@@ -1,6 +1,7 @@
 """Lab 03's exercises."""
 
 from ...cloud import trace
+from ...cloud.iam.causes import UnmetCondition
 from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import label_of
 from ...grading import Drill, Evidence, MistakeError
@@ -68,7 +69,7 @@ class SubscribeFunction(_EventsExercise):
                     "says what "
                     "the function may do; who may invoke it is set with add_permission.",
                 )
-            narrowed = "a statement would allow it" in denials[0].explanation
+            narrowed = denials[0].because.find(UnmetCondition)
             advice = "" if narrowed else " Check the permission's Principal, Action and Qualifier."
             raise MistakeError(
                 "wrong-source" if narrowed else "wrong-statement",

@@ -7,6 +7,7 @@ from typing import Any
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of
 from ...cloud.services.apigateway import Answered
+from ...cloud.services.apigateway.causes import MalformedResponse
 from ...grading import Drill, Evidence, Exercise, MistakeError
 from ...staging import Builder, Given
 from ...staging.packing import Source
@@ -172,14 +173,16 @@ def _require_accepted(exchange: _Exchange) -> None:
         return
     if denials := [e for e in exchange.events if isinstance(e, trace.Denied) and answer.run]:
         raise MistakeError("cannot-publish", exchange.headline, f"{denials[0].explanation}.")
-    if not answer.reason:
+    if not answer.because:
         saw = (
             f"that is what your function answered, with {answer.response[:80]!r}, to {answer.body}."
         )
         raise MistakeError("refuses-good", exchange.headline, saw)
     kinds = {403: "not-routed", 500: "cannot-invoke", 502: "raises", 504: "too-slow"}
-    diagnosis = "malformed-response" if "malformed" in answer.reason else kinds.get(answer.status)
-    raise MistakeError(diagnosis or "refused", exchange.headline, f"{answer.reason.rstrip('.')}.")
+    diagnosis, cause = kinds.get(answer.status, "refused"), answer.because
+    if isinstance(cause, MalformedResponse):
+        diagnosis = "malformed-response"
+    raise MistakeError(diagnosis, exchange.headline, f"{cause.clause}.", because=cause)
 
 
 def _require_published(exchange: _Exchange) -> None:
@@ -214,9 +217,9 @@ def _require_refused(exchange: _Exchange) -> None:
             "an order before you publish it.",
         )
     if answer.status != 400:
-        cause = answer.reason.rstrip(".") or "that is what your function answered"
+        cause = answer.because.clause or "that is what your function answered"
         raise MistakeError(
-            "fails-on-bad-order" if answer.reason else "wrong-status",
+            "fails-on-bad-order" if answer.because else "wrong-status",
             exchange.headline,
             f"{cause}. Only a 400 tells the app that the order itself is wrong.",
         )

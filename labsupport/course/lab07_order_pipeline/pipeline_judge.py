@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of
+from ...cloud.runtime.cause import NO_CAUSE, Cause
 from ...cloud.runtime.journeys import Journey, journeys, label_of
 from ...cloud.services.apigateway import Answered
 from ...grading import Evidence, MistakeError
@@ -91,19 +92,22 @@ class _Judged:
         own = (journey for journey in self._journeys if journey.sent.message == event.message_id)
         return next(j for j in own if any(hop.to == queue.arn for hop in j.hops))
 
-    def _mistake(self, diagnosis: str, event: Published, what: str, saw: str) -> MistakeError:
+    def _mistake(
+        self, diagnosis: str, event: Published, what: str, saw: str, because: Cause = NO_CAUSE
+    ) -> MistakeError:
         subject = event if self._phase.trouble == "nothing" else event.event["id"]
         headline = f"{_WHEN[self._phase.trouble]}, {subject} {what}."
-        return MistakeError(diagnosis, headline, saw, picture=_journey_of(event))
+        return MistakeError(diagnosis, headline, saw, picture=_journey_of(event), because=because)
 
     def require_accepted(self) -> None:
         if self._phase.unaccepted:
             answers = [event for event in self.events if isinstance(event, Answered)]
-            reason = next((a.reason for a in reversed(answers) if a.reason), "no answer came")
+            cause = next((a.because for a in reversed(answers) if a.because), NO_CAUSE)
             raise MistakeError(
                 "front-door",
                 f"checkout did not accept {self._phase.unaccepted[0]}.",
-                f"{reason.rstrip('.')}. The staging cell brings the API back.",
+                f"{cause.clause or 'no answer came'}. The staging cell brings the API back.",
+                because=cause,
             )
 
     def require_routed(self) -> None:
@@ -129,7 +133,8 @@ class _Judged:
             name = event.event["id"]
             if done[name] < due[name] and key not in heard:
                 diagnosis, saw = self._why_undone(queue, event, duty)
-                raise self._mistake(diagnosis, event, duty.undone, saw)
+                because = _why_never_run(self._path(queue, event))
+                raise self._mistake(diagnosis, event, duty.undone, saw, because)
             if done[name] > due[name] and repeats_matter:
                 diagnosis, saw = self._why_repeated(queue, event, duty)
                 often = times(done[name] - due[name] + 1)
@@ -142,7 +147,8 @@ class _Judged:
                 self._require_set_aside(queue, event, path)
             elif path.fate != "done":
                 diagnosis, saw = self._why_failed(queue, path, "the work was done")
-                raise self._mistake(diagnosis, event, f"was not cleared from {queue.name}", saw)
+                what = f"was not cleared from {queue.name}"
+                raise self._mistake(diagnosis, event, what, saw, _why_never_run(path))
 
     def _require_set_aside(self, queue: Queue, event: Published, path: Journey) -> None:
         name, consumers = event.event["id"], {run.function for run in path.attempts}
@@ -205,9 +211,7 @@ class _Judged:
 
     def _why_failed(self, queue: Queue, path: Journey, before: str) -> tuple[str, str]:
         if not path.attempts:
-            why = (
-                "its function was throttled" if path.of(trace.Throttled) else "it was never polled"
-            )
+            why = "its function was throttled" if _why_never_run(path) else "it was never polled"
             return "never-run", f"{why}, and the message is now {path.fate}."
         last = path.attempts[-1]
         consumer = name_of(last.function)
@@ -262,6 +266,11 @@ class _Judged:
         if len(runs) > 1:
             return "listed-successes", "its work was done, and then it was listed as failed."
         return "repeats-itself", f"shop.{duty.call} was called more than once for one delivery."
+
+
+def _why_never_run(path: Journey) -> Cause:
+    throttles = path.of(trace.Throttled)
+    return throttles[0].because if throttles and not path.attempts else NO_CAUSE
 
 
 def _journey_of(event: Published) -> str:

@@ -1,10 +1,13 @@
 """Lab 09's exercises on getting a bucket's events to a target."""
 
-import re
-
 from ...blueprint.kinds.rule import Rule, Target
 from ...cloud import trace
+from ...cloud.iam.causes import Denial, RoleNotAssumed
 from ...cloud.runtime.arns import name_of, parse
+from ...cloud.runtime.cause import Cause
+from ...cloud.runtime.causes import NetRefused, why_given_up
+from ...cloud.services.eventbridge.causes import PatternMismatch
+from ...cloud.services.sqs.causes import NoDeduplicationId
 from ...grading import Drill, Evidence, MistakeError
 from ...staging import Builder, Given
 from ...wording import times
@@ -52,7 +55,9 @@ def why_not_routed(
     paths = [p for p in paths_of(seen, key, event) if any(hop.where in rules for hop in p.hops)]
     for path in sorted(paths, key=lambda path: isinstance(path.ending, trace.NotMatched)):
         match path.ending:
-            case trace.NotMatched(reason=reason) if "ObjectCreated" in reason:
+            case trace.NotMatched(because=PatternMismatch(misses=misses)) if any(
+                "ObjectCreated" in miss.wanted for miss in misses
+            ):
                 saw = (
                     "your pattern has an event type of a bucket's own rules. On a bus, the "
                     'detail-type of every upload is "Object Created".'
@@ -67,21 +72,20 @@ def why_not_routed(
                     "one's. A whole event has an id of its own; what you send has none."
                 )
                 return MistakeError("same-body", headline, saw)
-            case trace.Dropped(reason=reason) | trace.DeadLettered(reason=reason):
-                return _undelivered(reason, headline)
+            case trace.Dropped(because=because) | trace.DeadLettered(because=because):
+                return _undelivered(why_given_up(because), headline)
     saw = "the rule delivered something, but the object's key was not in it. Send the whole event."
     return MistakeError("no-key", headline, saw)
 
 
-def _undelivered(reason: str, headline: str) -> MistakeError:
-    reason = re.split(", and (?:the target has no|its target) DLQ", reason)[0]
-    saw = f"the rule matched, and {reason}."
-    if "ContentBasedDeduplication" in reason:
+def _undelivered(cause: Cause, headline: str) -> MistakeError:
+    saw = f"the rule matched, and {cause}."
+    if cause.find(NoDeduplicationId):
         saw += " EventBridge sends no deduplication id."
         return MistakeError("no-deduplication", headline, saw)
-    if "trust policy" in reason:
+    if cause.find(RoleNotAssumed):
         return MistakeError("untrusted", headline, saw)
-    return MistakeError("denied" if "denied" in reason else "not-delivered", headline, saw)
+    return MistakeError("denied" if cause.find(Denial) else "not-delivered", headline, saw)
 
 
 def _require_this_bucket_only(seen: Evidence, place: str) -> None:
@@ -255,8 +259,8 @@ class AuditQueue(NewsroomExercise):
         headline = f"with {AUDIT} gone, {self._LAST} was not dead-lettered."
         if any(target.dead_letter_queue for _, target in _targets(seen, AUDIT)):
             endings = (path.ending for path in paths_of(seen, self._LAST))
-            reasons = [e.reason for e in endings if type(e) is trace.Dropped]
-            cause = "".join(reasons[:1]).partition("its target DLQ failed: ")[2]
+            refusals = (e.because.find(NetRefused) for e in endings if e)
+            cause = next((refusal.cause.clause for refusal in refusals if refusal), "")
             return MistakeError("dlq-failed", headline, f"the DLQ failed too: {cause}.")
         if any(self._LAST in held.body for held in seen.queued):
             saw = (

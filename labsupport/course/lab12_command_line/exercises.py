@@ -3,8 +3,6 @@
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
 from urllib.parse import unquote_plus
 
 from botocore.exceptions import ClientError
@@ -18,6 +16,7 @@ from ...grading import Drill, Evidence, Exercise, MistakeError
 from ...staging import Builder, Given
 from ...wording import count, duration, exact_duration, times
 from ..shared import diagnoses, newsroom, routing
+from ..shared.call_names import in_cli_terms
 from ..shared.direct_diagnoses import answers_by_label, excerpt, holds
 from ..shared.outside import payment
 from ..shared.ping_api import HonestAnswers
@@ -44,24 +43,13 @@ from .cli_account import (
 
 POISON = "pay-bad"
 
-_BOTO3_METHOD = re.compile(r"\b(?:add|confirm|create|put|start)_[a-z_]+")
-
-
-@contextmanager
-def _in_cli_terms() -> Iterator[None]:
-    try:
-        yield
-    except MistakeError as mistake:
-        mistake.saw = _BOTO3_METHOD.sub(lambda name: name[0].replace("_", "-"), mistake.saw)
-        raise
-
 
 class _CliExercise(Exercise):
     @abstractmethod
     def examine(self, seen: Evidence) -> str: ...
 
     def judge(self, seen: Evidence) -> str:
-        with _in_cli_terms():
+        with in_cli_terms():
             return self.examine(seen)
 
 
@@ -377,7 +365,7 @@ class CliRule(DeleteTableAlert):
         return account.before_rule(builder)
 
     def judge(self, seen: Evidence) -> str:
-        with _in_cli_terms():
+        with in_cli_terms():
             return super().judge(seen)
 
 
@@ -401,7 +389,7 @@ class CliStream(HonestAnswers):
         return account.before_stream(builder)
 
     def judge(self, seen: Evidence) -> str:
-        with _in_cli_terms():
+        with in_cli_terms():
             return super().judge(seen)
 
     def examine(self, seen: Evidence) -> str:

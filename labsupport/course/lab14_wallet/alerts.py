@@ -74,13 +74,10 @@ class _Alert(WalletRequirement):
     def judge(self, seen: Evidence) -> str:
         wanted, unwanted = seen.plan
         try:
-            require_alerts(seen, wanted, unwanted)
+            require_alerts(seen, wanted, unwanted, busy_bus=True)
         except MistakeError as mistake:
             wrong = [c for c in wanted if not c.alerts] or [c for c in unwanted if c.alerts]
             mistake.hop = _hop_of(seen, wrong[0], mistake.diagnosis)
-            # A wallet's bus has rules for many sources, whose silence tells nothing.
-            nearest, _, another = mistake.saw.partition("; and the rule ")
-            mistake.saw = f"{nearest}." if "wants source " in another else mistake.saw
             raise
         return self.achieved
 

@@ -7,6 +7,7 @@ from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
 from ...cloud.iam import accounts
 from ...cloud.runtime.arns import name_of, parse, unqualified
+from ...cloud.runtime.causes import NetRefused
 from ...grading import Drill, Evidence, MistakeError
 from ...grading.requirement import Part
 from ...plots.diagrams.blame import Hop
@@ -107,8 +108,8 @@ def _why_lost(seen: Evidence, arn: str, name: str) -> MistakeError:
         if any(move.to == destination for move in path.of(trace.DeadLettered)):
             saw = f"it went to {name_of(destination)}, and from there to no queue or bucket."
             return MistakeError("not-kept", headline, saw, hop=hop)
-        reasons = "".join(event.reason for event in path.of(trace.Dropped))
-        cause = reasons.partition("destination failed: ")[2].rstrip(".") or "it was refused"
+        refusals = (event.because.find(NetRefused) for event in path.of(trace.Dropped))
+        cause = next((refusal.cause.clause for refusal in refusals if refusal), "it was refused")
         saw = f"it could not be sent to {name_of(destination)}: {cause}."
         return MistakeError("destination-failed", headline, saw, hop=hop)
     diagnosis, saw = "no-destination", f"{name_of(arn)} has no on-failure destination."

@@ -1,12 +1,13 @@
 """Where one path of a message broke, and why."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse, unqualified
+from ...cloud.runtime.causes import NetRefused, why_given_up
 from ...cloud.runtime.journeys import Journey
+from ...cloud.services.sqs.causes import NoDeduplicationId
 from ...grading import Evidence, MistakeError
 from ...plots.diagrams.blame import Hop
 from ...wording import duration
@@ -90,8 +91,8 @@ def why_not_kept(path: Journey, net: str, headline: str) -> MistakeError:
     assert copy is not None
     assert isinstance(ending, trace.Dropped)
     source, target = pusher_of(copy), name_of(copy.to or "")
-    if cause := ending.reason.partition(" DLQ failed: ")[2]:
-        saw = f"the {net} DLQ for {target} failed too: {cause.rstrip('.')}."
+    if refusal := ending.because.find(NetRefused):
+        saw = f"the {net} DLQ for {target} failed too: {refusal.cause.clause}."
         hop = Hop(source, lacks="a way into its DLQ", note=f"for {target}", on_failure=True)
         return MistakeError(f"{net}-dlq-failed", headline, saw, hop=hop)
     saw = (
@@ -126,9 +127,9 @@ def _why_undelivered(
         mistake = routing.why_undelivered(queue, path, headline)
         saw = f"on the way to {queue.name}: {mistake.saw}"
         return MistakeError(mistake.diagnosis, headline, saw, hop=hop)
-    reason = re.split(r", and (?:the \w+ has no|its \w+) DLQ", path.ending.reason)[0]
-    saw = f"on the way from {name_of(source)} to {name_of(target)}, {reason.rstrip('.')}."
-    if "ContentBasedDeduplication" in reason:
+    cause = why_given_up(path.ending.because)
+    saw = f"on the way from {name_of(source)} to {name_of(target)}, {cause.clause}."
+    if cause.find(NoDeduplicationId):
         saw += " EventBridge sends no deduplication id."
         return MistakeError("no-deduplication", headline, saw, hop=hop)
     return MistakeError("not-delivered", headline, saw, hop=hop)

@@ -2,6 +2,8 @@
 
 from ...blueprint import Blueprint
 from ...cloud.runtime.arns import name_of, unqualified
+from ...cloud.runtime.cause import NO_CAUSE, Cause
+from ...cloud.services.lambda_.causes import SwitchedOff
 from ...grading import MistakeError
 from ...plots.diagrams.blame import Hop
 from . import roles
@@ -13,16 +15,17 @@ _ADVICE = "Leave it as the earlier team did. Staging the wallet again brings it 
 def require_functions_triggered(built: Blueprint) -> None:
     triggered = {name_of(unqualified(arn)) for arn in roles.asynchronous_functions(built)}
     for function in (f for f in built.functions if f.name in (WELCOME, STATEMENTS)):
+        because: Cause = NO_CAUSE
         if function.name not in triggered:
             fault = "it has lost its subscription or its bucket's rule"
         elif not function.permissions:
             fault = "it has lost the permission that lets its trigger in"
         elif function.reserved_concurrency == 0:
-            fault = "its reserved concurrency is 0"
+            fault, because = "its reserved concurrency is 0", SwitchedOff(function.arn)
         else:
             continue
         headline, hop = f"{function.name} can no longer run.", Hop(function.arn)
-        raise MistakeError("no-trigger", headline, f"{fault}. {_ADVICE}", hop=hop)
+        raise MistakeError("no-trigger", headline, f"{fault}. {_ADVICE}", hop=hop, because=because)
 
 
 def require_refunds_wired(built: Blueprint) -> None:

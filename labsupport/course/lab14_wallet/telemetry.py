@@ -13,6 +13,7 @@ from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.service import Json
 from ...cloud.services.apigateway import Answered
 from ...cloud.services.firehose import Delivered, DeliveryDelayed
+from ...cloud.services.firehose.causes import CannotRead
 from ...cloud.services.kinesis import PutThrottled, RecordStored
 from ...cloud.services.kinesis.shard import WRITE_BYTES_PER_SECOND, WRITES_PER_SECOND
 from ...grading import Drill, Evidence, MistakeError
@@ -290,7 +291,7 @@ def _why_unarchived(seen: Evidence, stream: str | None) -> MistakeError:
         return MistakeError("no-firehose", headline, saw, hop=Hop(stream, lacks="Firehose"))
     hop = Hop(readers[0].arn, readers[0].destination.settings["BucketARN"])
     if delays := seen.of(DeliveryDelayed):
-        hop = Hop(stream, readers[0].arn) if "kinesis:" in delays[0].reason else hop
+        hop = Hop(stream, readers[0].arn) if isinstance(delays[0].because, CannotRead) else hop
         return MistakeError("cannot-deliver", headline, f"{delays[0].reason.rstrip('.')}.", hop=hop)
     if not (elsewhere := seen.of(Delivered)):
         saw = "Firehose's function marked every record Dropped."

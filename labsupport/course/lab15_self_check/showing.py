@@ -7,6 +7,7 @@ from ... import plots
 from ...cloud.trace import Sent
 from ...display import Markdown
 from ...grading.worker import WORKER
+from ...plots.retries.timeline import shows_waiting
 from .item import Citation, Item, Outcome, Refusal
 from .proof import ONLY_RUN, Run, outcomes, run_all, scenario_of
 
@@ -50,7 +51,7 @@ def present(item: Item, runs: dict[str, Run]) -> Showing:
     if not traces or measure.rows == ():
         return Showing(Markdown(words))
     picture = plots.timelines(traces, now=now, only=measure.rows)
-    if "still waiting" in picture.text:
+    if any(shows_waiting(events, now, measure.rows) for events in traces.values()):
         words += (
             "\n\nA message that is *still waiting* has arrived, and nothing has finished with it."
         )

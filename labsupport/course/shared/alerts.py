@@ -5,13 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from ...cloud import trace
+from ...cloud.iam.causes import Grounds
 from ...cloud.runtime.arns import name_of, parse
+from ...cloud.runtime.cause import NO_CAUSE
+from ...cloud.runtime.causes import NoNet, why_given_up
 from ...cloud.runtime.journeys import Journey, label_of
 from ...cloud.runtime.origin import Origin
 from ...cloud.runtime.service import Json
 from ...cloud.services.cloudtrail.service import API_CALL
+from ...cloud.services.eventbridge.causes import ValueMismatch
 from ...grading import Drill, Evidence, MistakeError
 from ...wording import listing
+from .call_names import call_name
 
 PATIENCE_SECONDS = 300
 
@@ -64,9 +69,12 @@ def announce(drill: Drill, region: str, service: str, event_name: str, who: Json
     cloud.engine.run(lambda: emit(cloud.account, region))
 
 
-def require_alerts(seen: Evidence, wanted: Sequence[Probe], unwanted: Sequence[Probe]) -> None:
+def require_alerts(
+    seen: Evidence, wanted: Sequence[Probe], unwanted: Sequence[Probe], *, busy_bus: bool = False
+) -> None:
+    """A `busy_bus` has rules for many sources, whose silence tells nothing."""
     if missed := [call for call in wanted if not call.alerts]:
-        mistake = why_unheard(seen, missed[0], f"{missed[0].what} raised no alert.")
+        mistake = why_unheard(seen, missed[0], f"{missed[0].what} raised no alert.", busy_bus)
         if missed[1:]:
             mistake.also = f"{listing(call.what for call in missed[1:])} raised none either."
         raise mistake
@@ -84,7 +92,7 @@ def require_alerts(seen: Evidence, wanted: Sequence[Probe], unwanted: Sequence[P
             )
 
 
-def why_unheard(seen: Evidence, call: Probe, headline: str) -> MistakeError:
+def why_unheard(seen: Evidence, call: Probe, headline: str, busy_bus: bool = False) -> MistakeError:
     """The first link that failed, of trail, rule, and delivery to the target."""
 
     def mistake(diagnosis: str, saw: str) -> MistakeError:
@@ -111,11 +119,12 @@ def why_unheard(seen: Evidence, call: Probe, headline: str) -> MistakeError:
     for path in paths:
         if not isinstance(path.ending, trace.NotMatched):
             last = _rules(path)[-1]
-            end = f": {path.ending.reason}" if isinstance(path.ending, trace.Dropped) else ""
+            because = path.ending.because if isinstance(path.ending, trace.Dropped) else NO_CAUSE
+            end = f": {because}" if because else ""
             rule, target = name_of(last.where), name_of(last.to or "")
-            saw = f"the rule {rule} delivered it to {target}, and it went no further{end}"
-            return mistake("dead-end", saw)
-    return mistake(*_why_unmatched(paths))
+            saw = f"the rule {rule} delivered it to {target}, and it went no further{end}."
+            return MistakeError("dead-end", headline, saw, because=because)
+    return mistake(*_why_unmatched(paths, busy_bus))
 
 
 def _why_undelivered(
@@ -123,9 +132,11 @@ def _why_undelivered(
 ) -> tuple[str, str]:
     if copy.to == copy.where:
         return "no-target", ending.reason
-    reason = ending.reason.removesuffix(", and the target has no DLQ")
-    if parse(copy.to or "").service == "lambda" and "resource-based" in reason:
-        reason += ". Who may invoke a function is set with add_permission"
+    cause = why_given_up(ending.because)
+    reason = str(cause if isinstance(ending.because, NoNet) else ending.because)
+    grounds = cause.find(Grounds)
+    if parse(copy.to or "").service == "lambda" and grounds and grounds.basis == "resource":
+        reason += f". Who may invoke a function is set with {call_name('AddPermission')}"
     return "not-delivered", f"the rule {name_of(copy.where)} matched, but {reason}"
 
 
@@ -138,17 +149,21 @@ def _rules(path: Journey) -> list[trace.Sent]:
     return [hop for hop in path.hops if parse(hop.where).resource.startswith("rule/")]
 
 
-def _why_unmatched(paths: list[Journey]) -> tuple[str, str]:
+def _wants_another_source(miss: trace.NotMatched) -> bool:
+    return any(isinstance(c, ValueMismatch) and c.path == "source" for c in miss.because.walk())
+
+
+def _why_unmatched(paths: list[Journey], busy_bus: bool) -> tuple[str, str]:
     forwarded = [path for path in paths if any(h.message.endswith("/forwarded") for h in path.hops)]
     misses = [p.ending for p in forwarded or paths if isinstance(p.ending, trace.NotMatched)]
     # A rule for another source altogether was probably never meant for this call.
-    misses.sort(
-        key=lambda miss: (list(_MISMATCHES).index(miss.cause), "wants source " in miss.reason)
-    )
+    misses.sort(key=lambda miss: (list(_MISMATCHES).index(miss.cause), _wants_another_source(miss)))
     nearest = misses[0]
     told = [nearest]
     if nearest.cause in ("elsewhere", "pattern"):
         told += [miss for miss in misses[1:] if miss.cause == "pattern"][:1]
+    if busy_bus and told[1:] and _wants_another_source(told[1]):
+        del told[1]
     clauses = [
         miss.reason
         if miss.cause == "no rules"

@@ -4,11 +4,12 @@ Each order must be charged once, and get one receipt. A second receipt is forgiv
 handler could have prevented it: a fault struck after the first was sent and before that was known.
 """
 
+import json
 from dataclasses import dataclass
 from functools import cached_property
 
 from ...cloud import trace
-from ...cloud.runtime.arns import parse
+from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import journeys
 from ...grading import Evidence, MistakeError
 from ...judge.crash_search import MOST_CALLS, SETTLE_SECONDS, Story
@@ -49,6 +50,14 @@ def require_no_bad_story(seen: Evidence, stories: list[Story]) -> None:
 
 def _is_write(call: trace.Called) -> bool:
     return call.service == "dynamodb" and call.operation not in (*_READS, "DescribeTable")
+
+
+def _refused_a_used_key(run: trace.Finished) -> bool:
+    """The provider refuses two things: a bad amount, and a key that another charge has used."""
+    if (name_of(run.function), run.error_type) != (PROVIDER, "ValueError"):
+        return False
+    amount = json.loads(run.payload)["amount"]
+    return type(amount) is int and amount > 0
 
 
 @dataclass
@@ -174,15 +183,15 @@ class _Told:
     def _cause_with_no_fault(self) -> tuple[str, str]:
         runs = (event for event in self.events if isinstance(event, trace.Finished))
         for run in runs:
-            if "idempotency key" in run.error_message:
+            if _refused_a_used_key(run):
                 return "shared-key", f"the provider refused: {run.error_message}."
             if run.outcome == "timeout":
                 return "times-out", f"the function was stopped ({run.error_message})."
         failed = [call for call in self.calls if call.error]
         if failed and not failed[0].error.startswith(("ConditionalCheck", "TransactionCanceled")):
             ends = (e.error_message for e in self.events if isinstance(e, trace.Finished))
-            said = next((end for end in ends if failed[0].error in end), "")
-            why = said.partition(" operation: ")[2].rstrip(".")
+            was_raised = any(failed[0].error in end for end in ends)
+            why = failed[0].because.clause if was_raised else ""
             got = f"{failed[0].error}: {why}" if why else failed[0].error
             on = f" on {failed[0].target}" if failed[0].target else ""
             return "call-fails", f"your {failed[0].operation} call{on} got {got}."

@@ -7,6 +7,8 @@ from ...blueprint.kinds.mapping import Mapping
 from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse, unqualified
+from ...cloud.runtime.cause import NO_CAUSE
+from ...cloud.services.lambda_.causes import UnknownIdentifier
 from ...grading import Evidence, MistakeError
 from ...wording import count, duration, listing, times
 from .outside import LEDGER
@@ -109,7 +111,7 @@ def require_response_understood(seen: Evidence) -> None:
             )
         if read.reading == "malformed":
             raise MistakeError(
-                "wrong-identifier" if "messageId" in read.detail else "wrong-shape",
+                "wrong-identifier" if read.because.find(UnknownIdentifier) else "wrong-shape",
                 "Lambda could not read your list of failures, so the whole batch failed.",
                 f"{read.detail}.",
             )
@@ -193,9 +195,9 @@ def require_delivered(seen: Evidence, topic: str, label: str) -> None:
         )
     paths = [journey for journey in seen.journeys if journey.label == label]
     if not any(journey.attempts for journey in paths):
-        raise MistakeError(
-            "not-delivered", f"{label} never reached the handler.", f"{_reason(paths[0].ending)}."
-        )
+        headline, ending = f"{label} never reached the handler.", paths[0].ending
+        because = ending.because if ending else NO_CAUSE
+        raise MistakeError("not-delivered", headline, f"{_reason(ending)}.", because=because)
 
 
 def _reason(ending: trace.MessageEvent | None) -> str:

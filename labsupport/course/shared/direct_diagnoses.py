@@ -3,43 +3,55 @@
 import json
 from typing import Any
 
+from ...cloud.iam.causes import Denial, RoleNotAssumed
 from ...cloud.runtime.arns import name_of
+from ...cloud.runtime.cause import Cause
 from ...cloud.runtime.journeys import label_of
 from ...cloud.runtime.service import Json
-from ...cloud.services.apigateway import Answered
+from ...cloud.services.apigateway import Answered, causes
+from ...cloud.services.apigateway.backends import causes as backend
 from ...grading import Evidence, MistakeError
 from ...plots.charts.responses import was_stored
 from ...plots.stories.request_story import account_of, said_by
+from .call_names import call_name
 
 PATIENCE_SECONDS = 31
 """Longer than any integration's timeout, so that every request has its answer."""
 
-# A part of the reason that the trace gives: the diagnosis, and what to do about it.
-_CAUSES = {
-    "template fails at": ("template-error", ""),
-    "could not assume": ("role-not-assumed", "Give the role's ARN as the credentials."),
-    "no template for": ("no-template", "Templates are chosen by the request's Content-Type."),
-    "are throttled": ("throttled-at-door", ""),
-    " throttles ": ("throttled-at-door", "A limit at the API refuses the peak. It adds no room."),
-    "not been deployed": ("not-deployed", ""),
-    "has no route": ("no-route", ""),
-    "has no method": ("no-route", ""),
-    "does not have": ("missing-parameter", ""),
-    "was denied": ("denied", ""),
-    "must be Base64": (
+# The first of these that a cause holds gives the diagnosis, and what to do about it.
+_NO_TEMPLATE = ("no-template", "Templates are chosen by the request's Content-Type.")
+_DIAGNOSES: dict[type[Cause], tuple[str, str]] = {
+    causes.TemplateFailed: ("template-error", ""),
+    RoleNotAssumed: ("role-not-assumed", "Give the role's ARN as the credentials."),
+    causes.NoTemplate: _NO_TEMPLATE,
+    backend.PassedThrough: _NO_TEMPLATE,
+    causes.AccountThrottled: ("throttled-at-door", ""),
+    causes.StageThrottled: (
+        "throttled-at-door",
+        "A limit at the API refuses the peak. It adds no room.",
+    ),
+    causes.NotDeployed: ("not-deployed", ""),
+    causes.NoRoute: ("no-route", ""),
+    causes.MissingParameter: ("missing-parameter", ""),
+    Denial: ("denied", ""),
+    backend.NotBase64: (
         "not-base64",
         "boto3 encodes Data for you, and a template must do it itself.",
     ),
-    "is not JSON": (
+    backend.RequestNotJson: (
         "not-json",
         "That is the template's output. $input.json brings its own quotes and $input.path none, "
         "and Data must be Base64, in quotes.",
     ),
-    "found no Action": ("not-a-form", "Map integration.request.header.Content-Type."),
-    "not found": ("wrong-target", ""),
-    "does not exist": ("wrong-target", ""),
-    "only POST": ("wrong-verb", "Set integrationHttpMethod."),
+    backend.NoActionField: ("not-a-form", "Map integration.request.header.Content-Type."),
+    backend.WrongVerb: ("wrong-verb", "Set integrationHttpMethod."),
 }
+_NO_SUCH_RESOURCE = (
+    "ResourceNotFoundException",
+    "AWS.SimpleQueueService.NonExistentQueue",
+    "NotFound",
+    "StateMachineDoesNotExist",
+)
 
 
 def answers_by_label(seen: Evidence) -> dict[str, Answered]:
@@ -61,8 +73,7 @@ def require_accepted(answer: Answered) -> None:
         )
     if not was_stored(answer):
         cause = said_by(answer.backend) if answer.backend else account_of(answer)
-        known = (found for sign, found in _CAUSES.items() if sign in cause)
-        diagnosis, advice = next(known, ("rejected" if answer.backend else "no-integration", ""))
+        diagnosis, advice = _why_not_stored(answer)
         if diagnosis == "no-integration":
             cause = (
                 answer.reason or "the method still has its mock integration, which calls nothing"
@@ -78,14 +89,25 @@ def require_accepted(answer: Answered) -> None:
         cause = (
             answer.reason or f"the integration response {answer.status} was chosen for a success"
         )
-        if "none is the default" in cause:
-            cause += ". Call put_integration_response after each put_integration"
+        if isinstance(answer.because, causes.NoIntegrationResponse):
+            later, earlier = call_name("PutIntegrationResponse"), call_name("PutIntegration")
+            cause += f". Call {later} after each {earlier}"
         raise MistakeError(
             "stored-but-refused",
             f"{label} was stored, but its sender was told {answer.status}, and may send it again.",
             f"{cause}.",
             picture=f'.why("{label}")',
         )
+
+
+def _why_not_stored(answer: Answered) -> tuple[str, str]:
+    cause = (answer.backend or answer).because
+    for kind, found in _DIAGNOSES.items():
+        if cause.find(kind):
+            return found
+    if answer.backend is None:
+        return "no-integration", ""
+    return "wrong-target" if answer.backend.error in _NO_SUCH_RESOURCE else "rejected", ""
 
 
 def holds(text: str, sent: Json) -> bool:

@@ -13,6 +13,7 @@ from ...grading import Drill, Evidence, Exercise, MistakeError
 from ...plots.charts.responses import was_stored
 from ...staging import Builder, Given
 from . import telemetry
+from .call_names import call_name
 from .direct_diagnoses import PATIENCE_SECONDS, answers_by_label, is_success, require_accepted
 from .rider_phones import RIDERS, is_worth_retrying, ping, wait_for_a_new_second
 from .telemetry import API, STAGE, STREAM
@@ -37,7 +38,7 @@ class PingExercise(Exercise):
                 "not-deployed",
                 mistake.headline,
                 f"the stage {STAGE} does not have your latest changes. A stage serves its last "
-                "deployment, so call create_deployment after each change.",
+                f"deployment, so call {call_name('CreateDeployment')} after each change.",
                 picture=mistake.picture,
             ) from None
 

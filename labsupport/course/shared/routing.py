@@ -7,10 +7,14 @@ from typing import Any
 
 from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
+from ...cloud.iam.causes import KeyManagedByAws, KeyUnusable, UnmetCondition
+from ...cloud.runtime.causes import NoNet, why_given_up
 from ...cloud.runtime.journeys import Journey
+from ...cloud.services.sns.causes import KeyMismatch
 from ...grading import Evidence, MistakeError
 from ...staging import Builder, Topic
 from ...wording import count
+from .call_names import call_name
 
 PLACED, SHIPPED, CANCELLED = "order.placed", "order.shipped", "order.cancelled"
 RETURNED = "order.returned"  # stands for a type that is added after the filters were written
@@ -86,24 +90,28 @@ def require_subscribed(seen: Evidence, topic: str, queue: Queue) -> None:
             "unconfirmed",
             f"{queue.name} got no events.",
             "its subscription is pending. Somebody other than the queue's owner made it, so SNS "
-            "sends only a token, which must be passed to confirm_subscription.",
+            f"sends only a token, which must be passed to {call_name('ConfirmSubscription')}.",
         )
 
 
 def why_undelivered(queue: Queue, journey: Journey, headline: str) -> MistakeError:
     ending = journey.ending
     assert isinstance(ending, trace.Dropped | trace.DeadLettered)
-    reason = ending.reason.removesuffix(", and the subscription has no DLQ").rstrip(".") + "."
+    cause = why_given_up(ending.because)
+    # That a DLQ failed too is news. That there is none is not.
+    reason = f"{(cause if isinstance(ending.because, NoNet) else ending.because).clause}."
     if isinstance(ending, trace.FilteredOut):
-        diagnosis = "wrong-scope" if "FilterPolicyScope is" in reason else "filtered-out"
-        return MistakeError(diagnosis, headline, reason)
-    if "KMS key" in reason:
-        diagnosis = "aws-managed-key" if "which AWS manages" in reason else "key-refuses-sns"
+        is_misplaced = any(
+            isinstance(c, KeyMismatch) and c.slip == "wrong-scope" for c in cause.walk()
+        )
+        return MistakeError("wrong-scope" if is_misplaced else "filtered-out", headline, reason)
+    if cause.find(KeyUnusable):
+        diagnosis = "aws-managed-key" if cause.find(KeyManagedByAws) else "key-refuses-sns"
         return MistakeError(diagnosis, headline, reason)
     if "Policy" not in queue.attributes:
         saw = "every publish succeeded, but the queue has no policy, so SNS was denied."
         return MistakeError("no-queue-policy", headline, saw)
-    if "a statement would allow it" in reason:
+    if cause.find(UnmetCondition):
         return MistakeError("wrong-source", headline, reason)
     advice = " Check the statement's Principal, Action and Resource."
     return MistakeError("wrong-statement", headline, reason + advice)

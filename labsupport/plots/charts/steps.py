@@ -51,10 +51,8 @@ def steps(events: Sequence[trace.Event], message: str | None = None) -> Picture:
     if max(tally.values()) > 1:  # in a fan-out, the story is in the branch that had to try again
         runs = {number: run for number, run in runs.items() if tally[run.function] > 1}
     reported = {read.run for j in chosen for read in j.of(trace.ResponseRead) if read.failed}
-    shown = {
-        n: f"run {place}: {name_of(runs[n].function)}" for place, n in enumerate(sorted(runs), 1)
-    }
-    shown = dict(list(shown.items())[:_MOST_RUNS])
+    places = {number: place for place, number in enumerate(sorted(runs)[:_MOST_RUNS], 1)}
+    shown = {n: f"run {place}: {name_of(runs[n].function)}" for n, place in places.items()}
     found = [step for event in events if (step := _step(event, reported)) and step.run in shown]
     start = min(journey.sent.at for journey in chosen)
     found = [step._replace(at=step.at - start) for step in found]
@@ -63,7 +61,7 @@ def steps(events: Sequence[trace.Event], message: str | None = None) -> Picture:
     if len(runs) > _MOST_RUNS or len(found) > _MOST_STEPS:
         title += " (only the start is shown)"
     found = found[:_MOST_STEPS]
-    lines = [f"  {s.at:7.2f} s  {shown[s.run].partition(':')[0]}  {s.text}" for s in found]
+    lines = [f"  {s.at:7.2f} s  run {places[s.run]}  {s.text}" for s in found]
     began = {number: runs[number].at - start for number in shown}
     draw = partial(_draw, title=title, runs=shown, began=began, found=found)
     return Picture("\n".join([title, *lines]), draw)

@@ -74,25 +74,21 @@ def _character(row: Row) -> str:
 
 def _subject(rows: list[Row], everything: list[Row], are_the_rest: bool) -> str:
     # A message that was fanned out has a row for each copy.
-    noun = ("copy", "copies") if all(" → " in row.label for row in rows) else ("message", None)
+    noun = ("copy", "copies") if all(row.branch for row in rows) else ("message", None)
     if len(rows) == len(everything) > 2:
         return f"All {count(len(rows), *noun)}"
-    if len(rows) > 2 or len({_name(row) for row in rows}) < len(rows):
+    if len(rows) > 2 or len({row.name for row in rows}) < len(rows):
         return count(len(rows), "other") if are_the_rest else count(len(rows), *noun)
     return listing(_told_apart(row, everything) for row in rows)
-
-
-def _name(row: Row) -> str:
-    return row.label.removesuffix(" (duplicate)")
 
 
 def _told_apart(row: Row, everything: list[Row]) -> str:
     namesakes = [other for other in everything if other.label == row.label]
     if len(namesakes) == 1:
-        return _name(row)
+        return row.name
     place = next(number for number, other in enumerate(namesakes) if other is row)
     which = f"the {_ORDINALS[place]}" if place < len(_ORDINALS) else "a later"
-    return f"{which} {_name(row)}"
+    return f"{which} {row.name}"
 
 
 def _clause(subject: str, kind: str, rows: list[Row]) -> str:
@@ -114,11 +110,16 @@ def _at_most(numbers: set[int], noun: str, plural: str | None = None) -> str:
     return f"{'up to ' if len(numbers) > 1 else ''}{count(max(numbers), noun, plural)}"
 
 
+def is_just_waiting(row: Row) -> bool:
+    """It has not ended, and no other message is to blame."""
+    return row.end.kind == "still waiting" and _character(row) != "stuck"
+
+
 def ending(row: Row) -> str:
     """Short enough to stand at the end of the row."""
     end, event = row.end, row.journey.ending
     if end.kind == "still waiting":
-        return f"stuck behind {row.behind}" if _character(row) == "stuck" else "still waiting"
+        return "still waiting" if is_just_waiting(row) else f"stuck behind {row.behind}"
     if isinstance(event, trace.DeadLettered):
         return f"to {name_of(event.to)}"
     return _ENDINGS.get(end.kind, end.kind)

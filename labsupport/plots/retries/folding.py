@@ -19,7 +19,9 @@ def _in_detail(row: Row) -> Hashable:
 def _whoever_led(row: Row) -> Hashable:
     counts = [row.count(kind) for kind in (*FAILURES, "ran", "received", "undelivered", "redriven")]
     net = row.journey.ending.to if isinstance(row.journey.ending, trace.DeadLettered) else None
-    return (_in_outline(row), *counts, net, bool(row.behind), row.label.partition(" → ")[2])
+    via = row.journey.sent.via
+    branch = row.branch and (row.branch, via in ("duplicate", "failure", "success") and via)
+    return (_in_outline(row), *counts, net, bool(row.behind), branch)
 
 
 def _in_outline(row: Row) -> Hashable:

@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -35,13 +36,26 @@ class Mark(NamedTuple):
 
 @dataclass
 class Row:
-    label: str
     journey: Journey
+    branch: str | None = None
+    """Its subscriber, if the message was fanned out."""
     spans: list[Span] = field(default_factory=list)
     marks: list[Mark] = field(default_factory=list)
     runs: list[tuple[float, float]] = field(default_factory=list)
     behind: str | None = None
     """The message at the head of its group, if that held it up."""
+
+    @property
+    def name(self) -> str:
+        """A duplicate has that of its original."""
+        name, via = self.journey.label or "(empty)", self.journey.sent.via
+        if self.branch is not None:
+            name += f" → {self.branch}"
+        return f"{name} ({via} record)" if via in ("failure", "success") else name
+
+    @cached_property
+    def label(self) -> str:
+        return f"{self.name} (duplicate)" if self.journey.is_duplicate else self.name
 
     @property
     def start(self) -> float:
@@ -63,26 +77,12 @@ class Row:
 def rows_of(events: Sequence[trace.Event], now: float) -> list[Row]:
     paths = [journey for journey in journeys(events) if journey.sent.via != "alarm"]
     heads = _heads(paths)
-    rows = [Row(label, path) for label, path in zip(_labels(paths), paths, strict=True)]
+    copies = Counter(path.sent.message for path in paths)
+    rows = [Row(path, branch_of(path) if copies[path.sent.message] > 1 else None) for path in paths]
     for row in rows:
         _follow(row, now)
         _show_blocking(row, *heads.get(id(row.journey), (-math.inf, "")))
     return rows
-
-
-def _labels(paths: list[Journey]) -> list[str]:
-    branches = Counter(journey.sent.message for journey in paths)
-    labels = []
-    for journey in paths:
-        label = journey.label or "(empty)"
-        if branches[journey.sent.message] > 1:
-            label += f" → {branch_of(journey)}"
-        if journey.is_duplicate:
-            label += " (duplicate)"
-        elif journey.sent.via in ("failure", "success"):
-            label += f" ({journey.sent.via} record)"
-        labels.append(label)
-    return labels
 
 
 def branch_of(journey: Journey) -> str:

@@ -10,7 +10,7 @@ from ...cloud.runtime.arns import name_of
 from ...wording import duration, near_matches
 from ..drawing import lettering, style
 from ..drawing.picture import Picture
-from .findings import ending_of_line, finding, sentence
+from .findings import ending_of_line, finding, is_just_waiting, sentence
 from .folding import Line, fold, label_of_line
 from .rows import Row, rows_of
 from .symbols import Pen
@@ -78,6 +78,12 @@ def timelines(
     if not drawn:
         return Picture(_NOTHING, partial(style.draw_words, text=_NOTHING))
     return Picture("\n\n".join(panel.text for panel in drawn), partial(_draw, panels=drawn))
+
+
+def shows_waiting(events: Sequence[trace.Event], now: float, only: Sequence[str] | None) -> bool:
+    """Whether its timeline would say of any message that it is still waiting."""
+    panel = _panel("", events, now, only)
+    return panel is not None and any(is_just_waiting(row) for line in panel.lines for row in line)
 
 
 def _panel(
