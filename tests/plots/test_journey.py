@@ -67,3 +67,16 @@ def test_steps_show_the_branch_that_had_to_try_again(fanned_out):
 def test_an_unknown_message_names_the_near_match(fanned_out, draw):
     with pytest.raises(ValueError, match="Did you mean 'order-1'"):
         draw(fanned_out, "order1")
+
+
+def test_a_failure_record_that_got_no_further_than_its_topic_is_drawn(cloud, aws):
+    function = aws.function("worker", "def handler(event, context): 1 / 0")
+    topic = aws.sns.create_topic(Name="failures")["TopicArn"]
+    aws.lambda_.put_function_event_invoke_config(
+        FunctionName=function.name, DestinationConfig={"OnFailure": {"Destination": topic}}
+    )
+    aws.lambda_.invoke(FunctionName=function.name, InvocationType="Event", Payload='{"id": "a"}')
+    cloud.wait(300)
+    picture = plots.journey(cloud.trace, "a")
+    assert picture.text.endswith("failures: lost: the topic has no subscriptions")
+    assert picture.png()

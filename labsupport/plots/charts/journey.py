@@ -110,10 +110,10 @@ def _branch(row: Row) -> _Branch:
         if not (hop.to or hop.via == "failure" or parse(hop.where).service == "lambda"):
             stops.append((hop.message, _node(hop.where, *_stay(row, hop))))
     runs = path.of(trace.FunctionEvent)
-    last = next(hop for hop in reversed(path.hops) if hop.via != "failure" or not hop.parent)
+    last = next((hop for hop in reversed(path.hops) if hop.via != "failure"), path.sent)
     if runs:
         stops.append((f"{last.message} run", _node(runs[-1].function, *_attempts(row))))
-    elif last.to or parse(last.where).service == "lambda":
+    elif last.to or last.via == "failure" or parse(last.where).service == "lambda":
         stops.append((last.message, _node(last.to or last.where)))
     took = row.end.at - row.start
     words = ending(row) + (f" after {duration(took)}" if took >= _NOTICEABLE_SECONDS else "")
