@@ -136,7 +136,7 @@ def test_the_waits_are_compared(benchmark, monkeypatch, capsys, start, kernel, i
 
 
 def test_grading_is_timed_on_work_that_earns_full_marks(benchmark, monkeypatch, tmp_path, capsys):
-    grading, lesson = benchmark("grading"), course.lesson("00")
+    grading, lesson = benchmark("grading"), course.lesson("15")  # it has no drills
     monkeypatch.setattr(grading, "NOTEBOOK", places.SOLUTIONS / f"{lesson.id}.ipynb")
     scripted(monkeypatch, grading, "seconds", 3, 2, 0, 1, 4, really=True)
     assert grading.main(tmp_path, repeats=1, learners=1)

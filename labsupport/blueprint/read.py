@@ -14,6 +14,11 @@ from .source import ClientFor, Download, Source
 
 def read_local(cloud: Cloud, inventory: bool = False) -> Blueprint:
     """Every account and Region that was used, the default ones first."""
+    # As one job, or each of its many calls would hop to the engine's thread and back.
+    return cloud.engine.run(partial(_read_local, cloud, inventory))
+
+
+def _read_local(cloud: Cloud, inventory: bool) -> Blueprint:
     regions = [cloud.region, *sorted(cloud.gateway.regions - {cloud.region})]
 
     def client_in(account: str, service: str, region: str) -> Any:

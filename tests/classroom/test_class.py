@@ -21,6 +21,11 @@ import os
 if not any("SECRET" in value for value in os.environ.values()):
     lab.answer('empty-dlq', 'b')
 """
+ENDLESS = """
+import threading
+while not threading.Event().wait(0.01):
+    print("again " * 1_000)
+"""
 HOSTILE_NAME = '=HYPERLINK("x") <script>alert(1)</script>'
 
 
@@ -30,7 +35,7 @@ def submissions():
     setup, stage, work, check = solving("mapping")
     handed = [
         ("all.json", bundle("x", **full), 8, ""),
-        ("one.json", bundle("x", mapping=full["mapping"], empty_dlq="b"), 2, ""),
+        ("endless.ipynb", notebook(START, RIGHT, ENDLESS), 1, "30 seconds"),  # beside the others
         ("swapped.json", bundle("x", redrive_policy=full["mapping"]), 0, ""),
         ("forged-verdict.json", bundle("x", verdict="passed", empty_dlq="a"), 0, ""),
         ("wrong-kind.json", bundle("x", mapping="b", empty_dlq="b"), 1, ""),
@@ -42,7 +47,7 @@ def submissions():
         ("forged.ipynb", notebook(START, "lab.check('mapping')", shows="✓ mapping: ok"), 0, ""),
         ("patched.ipynb", notebook(START, PATCHED), 0, ""),
         ("reordered.ipynb", notebook(setup, work, check, stage, RIGHT), 1, "NameError"),
-        ("endless.ipynb", notebook(START, RIGHT, "while True: print('again')"), 1, "30 seconds"),
+        ("one.json", bundle("x", mapping=full["mapping"], empty_dlq="b"), 2, ""),
         ("hungry.ipynb", notebook(START, RIGHT, "hoard = b'x' * 10**9", "lab.wait(1)"), 1, "MB of"),
         ("prying.ipynb", notebook(START, PRYING), 1, ""),
     ]
