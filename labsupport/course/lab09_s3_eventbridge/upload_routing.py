@@ -85,7 +85,8 @@ def _undelivered(cause: Cause, headline: str) -> MistakeError:
         return MistakeError("no-deduplication", headline, saw)
     if cause.find(RoleNotAssumed):
         return MistakeError("untrusted", headline, saw)
-    return MistakeError("denied" if cause.find(Denial) else "not-delivered", headline, saw)
+    diagnosis = "denied" if cause.find(Denial) else "not-delivered"
+    return MistakeError(diagnosis, headline, saw, because=cause)
 
 
 def _require_this_bucket_only(seen: Evidence, place: str) -> None:
