@@ -56,6 +56,8 @@ class LabSource:
             if kind == "markdown":
                 cells.append(v4.new_markdown_cell(text))
                 continue
+            if brief := self._brief(text):
+                cells[-1].source += f"\n\n{brief}"
             if answer := _ANSWER.match(text):
                 cells.append(v4.new_markdown_cell(self._question(answer["id"])))
             cells.append(v4.new_code_cell(worked(text) if with_solutions else starter(text)))
@@ -64,6 +66,11 @@ class LabSource:
         edition = edition_of("".join(cell.source for cell in cells))
         metadata = {"kernelspec": _KERNEL, "eventlab": {"lab": self._lesson.id, "edition": edition}}
         return v4.new_notebook(cells=cells, metadata=metadata)
+
+    def _brief(self, code: str) -> str | None:
+        """It ends the task's text, which is the cell above the staging."""
+        staged = (e for e in self._lesson.exercises if f'lab.stage("{e.id}")' in code)
+        return next((exercise.brief for exercise in staged), None)
 
     def _question(self, question_id: str) -> str:
         question = next(q for q in self._lesson.questions if q.id == question_id)

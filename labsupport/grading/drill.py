@@ -2,18 +2,18 @@
 
 import json
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar
 
 from .. import blueprint
 from ..blueprint import Blueprint
 from ..cloud import Cloud, RunawayError, simulate
-from ..cloud.runtime.arns import name_of, parse
+from ..cloud.runtime.arns import name_of
 from ..cloud.runtime.cause import NO_CAUSE, Cause
-from ..cloud.runtime.journeys import Journey, journeys, label_of
+from ..cloud.runtime.journeys import Journey, journeys, label_of, still_queued
 from ..cloud.shared.inbox import Mail
-from ..cloud.trace import DeadLettered, Done, Dropped, Event, Expired, Finished, HandedOn, Sent
+from ..cloud.trace import Event, Finished, Sent
 from ..staging import Builder
 from ..staging.packing import Source
 from . import worker
@@ -88,17 +88,8 @@ class Evidence:
 
     @cached_property
     def queued(self) -> list[Sent]:
-        """What the queues still hold at the end. `where` is the queue that holds it now."""
-        held: dict[str, Sent] = {}
-        for event in self.trace:
-            match event:
-                case Sent() if parse(event.where).service == "sqs":
-                    held[event.message] = event
-                case DeadLettered(net="redrive policy"):
-                    held[event.message] = replace(held[event.message], where=event.to)
-                case Done() | Expired() | Dropped() | HandedOn():
-                    held.pop(event.message, None)
-        return list(held.values())
+        """What the queues still hold at the end."""
+        return still_queued(self.trace)
 
     def queues_holding(self, label: str) -> set[str]:
         return {name_of(held.where) for held in self.queued if label_of(held.body) == label}

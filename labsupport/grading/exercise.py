@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..cloud.runtime.cause import NO_CAUSE, Cause
 from ..cloud.trace import Event
+from ..judge.findings import Outcome
 from ..plots.diagrams.blame import Hop
 from ..staging import Builder, Given
 
@@ -28,10 +29,11 @@ class MistakeError(Exception):
         picture: str | None = None,
         hop: Hop | None = None,
         because: Cause = NO_CAUSE,
+        outcome: Outcome | None = None,
     ) -> None:
         """`story` is the part of the trace that shows it, `also` a second failure, `picture`
-        the call on the verdict that draws it best, `hop` its place on a diagram, and `because` the
-        cause that `saw` tells of.
+        the call on the verdict that draws it best, `hop` its place on a diagram, `because` the
+        cause that `saw` tells of, and `outcome` a search's story with each piece of work's fate.
         """
         super().__init__(headline)
         self.diagnosis = diagnosis
@@ -42,13 +44,14 @@ class MistakeError(Exception):
         self.picture = picture
         self.hop = hop
         self.because = because
+        self.outcome = outcome
 
 
 class Exercise(ABC):
     id: str
     title: str
-    sent: str
-    """What the drill does, for the verdict."""
+    sent: str = ""
+    """What the drill does, for the verdict. A search's headline says that itself."""
     expected: str
     hints: tuple[str, ...]
     needs: tuple[tuple[str, str], ...] = ()
@@ -73,6 +76,15 @@ class Exercise(ABC):
     @abstractmethod
     def judge(self, seen: "Evidence") -> str:
         """Say what was achieved, or raise MistakeError."""
+
+    @property
+    def brief(self) -> str | None:
+        """What the notebook adds to the task's text, in Markdown."""
+        return None
+
+    def outcome(self, seen: "Evidence") -> Outcome | None:
+        """The story that the verdict's pictures show, if not the whole drill."""
+        return None
 
     def debrief(self, scenario_seed: int) -> str | None:
         """An explanation that is kept back until the work has passed."""

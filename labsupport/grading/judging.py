@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from ..blueprint.kinds import KINDS
 from ..cloud import trace
 from ..cloud.runtime.arns import name_of
 from ..cloud.runtime.runaways import Spins
+from ..judge.findings import Outcome
 from ..plots.diagrams.blame import Hop
 from ..wording import duration, listing
 from . import drill, obstacles
@@ -16,7 +18,7 @@ from .drill import ACTION_FUNCTION, Evidence
 from .exercise import Exercise, MistakeError
 from .question import Question
 from .submission import Action, Answer, Architecture, Submission
-from .verdict import Verdict
+from .verdict import NOT_MODELLED, Verdict
 from .worker import (
     REAL_SECONDS_PER_CALL,
     WORKER,
@@ -62,6 +64,8 @@ def _judge_exercise(
     try:
         _require_resources(exercise, submission)
         seen = _unless_stuck(run_drill)
+        if refusals := seen.of(trace.Refused):
+            return _inconclusive(exercise, refusals[0])
         achieved = _examine(exercise, seen)
     except WorkerFailedError as error:
         details = (
@@ -70,7 +74,7 @@ def _judge_exercise(
         )
         return Verdict(exercise.id, "error", "the drill could not be run on this work.", details)
     except MistakeError as mistake:
-        lines = [("Sent", exercise.sent)] if seen else []
+        lines = [("Sent", exercise.sent)] if seen and exercise.sent else []
         lines += [("Expected", exercise.expected), ("Saw", mistake.saw)]
         lines += [("Also", mistake.also)] if mistake.also else []
         drawable = seen and seen.of(trace.Sent)
@@ -80,10 +84,28 @@ def _judge_exercise(
         if mistake.story:
             events, now = list(mistake.story), None
         said = (mistake.headline, tuple(lines), mistake.diagnosis)
-        return Verdict(exercise.id, "failed", *said, events, now, mistake.hop)
+        failed = Verdict(exercise.id, "failed", *said, events, now, mistake.hop)
+        return _showing(failed, mistake.outcome or (exercise.outcome(seen) if seen else None))
     debrief = exercise.debrief(submission.scenario_seed)
     why = (("Why", debrief),) if debrief else ()
-    return Verdict(exercise.id, "passed", achieved, why, trace=seen.trace, now=seen.now)
+    passed = Verdict(exercise.id, "passed", achieved, why, trace=seen.trace, now=seen.now)
+    return _showing(passed, exercise.outcome(seen))
+
+
+def _showing(verdict: Verdict, outcome: Outcome | None) -> Verdict:
+    if outcome is None:
+        return verdict
+    return replace(verdict, trace=outcome.story.events, now=outcome.story.end, outcome=outcome)
+
+
+def _inconclusive(exercise: Exercise, refusal: trace.Refused) -> Verdict:
+    """Even if the handler swallowed the error: on AWS it would have done something else."""
+    details = (
+        ("Saw", f"your code asked for {refusal.what}, which the local cloud does not model."),
+        ("Next", "it may well work on AWS. To be checked here, do without it."),
+    )
+    headline = "inconclusive: this work cannot be judged here. That costs no attempt."
+    return Verdict(exercise.id, "error", headline, details, NOT_MODELLED)
 
 
 def _require_resources(exercise: Exercise, submission: Architecture | Action) -> None:
@@ -111,19 +133,16 @@ def _unless_stuck(run_drill: Callable[[], Evidence]) -> Evidence:
 
 def _examine(exercise: Exercise, seen: Evidence) -> str:
     """The exercise's judge speaks first. If it finds fault, a plain bug is the better answer."""
-    if refusals := seen.of(trace.Refused):
-        raise MistakeError(
-            "not-modelled",
-            "your code uses something that the local cloud does not model.",
-            f"it asked for {refusals[0].what}. That may work on AWS, but it cannot be judged here.",
-        )
     if not seen.completed:
         raise _why_it_stopped(exercise, seen)
     obstacles.require_roles_assumable(seen)
     try:
         return exercise.judge(seen)
     except MistakeError as mistake:
-        raise _bug(exercise, seen) or obstacles.switched_off(seen, mistake) or mistake from None
+        is_explained = mistake.outcome is not None and mistake.diagnosis != "keeps-failing"
+        raise (
+            _bug(exercise, seen, is_explained) or obstacles.switched_off(seen, mistake) or mistake
+        ) from None
 
 
 def _why_it_stopped(exercise: Exercise, seen: Evidence) -> MistakeError:
@@ -135,14 +154,14 @@ def _why_it_stopped(exercise: Exercise, seen: Evidence) -> MistakeError:
     return _bug(exercise, seen) or MistakeError("runaway", "the drill never came to rest.", account)
 
 
-def _bug(exercise: Exercise, seen: Evidence) -> MistakeError | None:
+def _bug(exercise: Exercise, seen: Evidence, is_explained: bool = False) -> MistakeError | None:
     for function in obstacles.learners_functions(seen):
         runs = seen.runs(function.name)
         errors = [
             r for r in runs if r.outcome == "error" and r.error_type not in exercise.provoked_errors
         ]
         for run in errors:
-            if _BUGS.fullmatch(run.error_type) or len(errors) == len(runs):
+            if _BUGS.fullmatch(run.error_type) or (len(errors) == len(runs) and not is_explained):
                 crash = _crash(run, exercise)
                 crash.hop = Hop(function.arn)
                 crash.also = obstacles.envelope_behind(seen, run)

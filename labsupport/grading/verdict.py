@@ -7,11 +7,13 @@ from typing import Literal
 
 from .. import plots
 from ..cloud.trace import Event
+from ..judge.findings import Outcome
 from ..plots.diagrams.blame import Hop
 
 Status = Literal["passed", "failed", "not_attempted", "error"]
 
 MARKS: dict[Status, str] = {"passed": "✓", "failed": "✗", "not_attempted": "○", "error": "!"}
+NOT_MODELLED = "not-modelled"
 _WIDTH = 96
 
 
@@ -27,14 +29,21 @@ class Verdict:
     trace: Sequence[Event] = ()
     now: float | None = None
     hop: Hop | None = None
+    outcome: Outcome | None = None
+    """The search's story, with each piece of work's fate."""
 
     @property
     def passed(self) -> bool:
         return self.status == "passed"
 
+    @property
+    def is_inconclusive(self) -> bool:
+        """The work uses what the local cloud does not model. That costs no attempt."""
+        return (self.status, self.diagnosis) == ("error", NOT_MODELLED)
+
     def timeline(self, only: str | list[str] | None = None) -> plots.Picture:
         """What happened in the drill."""
-        return plots.timeline(self.trace, now=self.now, only=only)
+        return plots.timeline(self.trace, now=self.now, only=only, outcome=self.outcome)
 
     def steps(self, message: str | None = None) -> plots.Picture:
         """The outside calls of each run that held the message."""
@@ -50,7 +59,7 @@ class Verdict:
         return plots.responses(self.trace)
 
     def why(self, message: str) -> plots.Story:
-        return plots.why(self.trace, message)
+        return plots.why(self.trace, message, self.outcome)
 
     def __repr__(self) -> str:
         lines = [_fill(f"{self.exercise}: {self.headline}", f"{MARKS[self.status]} ")]

@@ -212,10 +212,8 @@ how long you are willing to keep trying. AWS advises at least 5.
 
 ### Exercise: catch the poison, spare the rest
 
-This queue's visibility timeout is **1 minute**. Give it a dead-letter queue, so that:
-
-- good payments survive a ledger outage of **4½ minutes**;
-- a poison pill is out of the way within **15 minutes**.
+This queue's visibility timeout is **1 minute**. Give it a dead-letter queue, so that good payments
+survive an outage of the ledger, and a poison pill is soon out of the way.
 
 A DLQ is an ordinary queue, which you create. `lab.arn(url)` gives its ARN.
 """

@@ -323,9 +323,8 @@ is kinder.
 
 Charge each order exactly once, and send its receipt. A second receipt is forgiven only in that gap.
 
-The drill now **searches**. It kills your handler before and after each outside call, fails each call,
-loses each answer, and runs the races again. Each such run is a **story**. If any ends badly, it shows
-you the smallest.
+The check plays one **story** after another, each with its own troubles. If any ends badly, it shows
+you the smallest that still does.
 
 The function's timeout is 10 seconds. A failed message returns after a minute, up to 10 receives.
 """
@@ -451,7 +450,8 @@ lab.rehearse("crash-anywhere")
 # %% [markdown]
 """
 `lab.rehearse` runs an exercise's drill on whatever is deployed, and records nothing. Take out the
-`register_lambda_context` line, or the `idempotency_key`, and see what the search finds.
+`register_lambda_context` line, the `idempotency_key` or `expires_after_seconds` (its default is an hour),
+and see what the search finds.
 
 ## Takeaways
 

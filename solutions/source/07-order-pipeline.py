@@ -481,8 +481,8 @@ keep the table either way.
 
 - Do the least in the API: check, publish once, and answer **202**. The rest can be late.
 - 400 means *do not send this again*, and 5xx means *do*. So the same order will come twice.
-- A queue's patience is its receives times its visibility timeout. Make it outlast the outage that you
-  expect.
+- A queue's last try comes after (receives − 1) × its visibility timeout. Make that outlast the outage
+  that you expect.
 - "Exactly once" is at-least-once delivery, plus a consumer that is idempotent.
 
 | When an exam question says | Think of |

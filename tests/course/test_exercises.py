@@ -69,10 +69,8 @@ def test_other_answers(exercise_id, code, diagnosis, says):
     with no_sentence_read():
         verdict = attempt(exercise_id, code)
     print(verdict)
-    assert (verdict.status, verdict.diagnosis) == (
-        "failed" if diagnosis else "passed",
-        diagnosis,
-    ), verdict
+    status = {None: "passed", "not-modelled": "error"}.get(diagnosis, "failed")
+    assert (verdict.status, verdict.diagnosis) == (status, diagnosis), verdict
     assert says in " ".join(repr(verdict).split())
 
 

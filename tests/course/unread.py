@@ -19,10 +19,11 @@ def _judge_twice(exercise, submission, run_drill):
     for seen in drills:
         assert without_their_cause(seen.trace) == []
         unreadable = replace(seen, runaway=seen.runaway and "?")
-        usual = _plotted(seen.trace)
+        drawn = verdict.trace if verdict.outcome else seen.trace
+        usual = _plotted(drawn)
         with scrambled(seen.trace):
             blind = _judge_once(exercise, submission, lambda evidence=unreadable: evidence)
-            assert list(map(unscrambled, _plotted(seen.trace))) == usual, "a plot read a sentence"
+            assert list(map(unscrambled, _plotted(drawn))) == usual, "a plot read a sentence"
         assert _facts(blind) == _facts(verdict), "the judge read a sentence"
     return verdict
 

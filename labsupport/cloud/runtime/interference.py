@@ -1,10 +1,14 @@
 """What can befall a running handler: a crash, a lost answer, an outage, a second copy."""
 
 import difflib
+import io
+import json
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, Protocol
+
+from botocore.response import StreamingBody
 
 from . import trace
 from .arns import name_of
@@ -18,17 +22,19 @@ from .tasks import Run
 if TYPE_CHECKING:
     from ..core import Core
 
-CallFault = Literal["crash before", "crash after", "lost answer", "down"]
+CallFault = Literal["crash before", "crash after", "lost answer", "down", "function error"]
 
 KILLED = 137  # the exit status after SIGKILL, which is what running out of memory brings
 
 
 class Director(Protocol):
-    """Decides in place of chance. Either method may make the run wait."""
+    """Decides in place of chance. Any method may make the run wait."""
 
     def run_started(self, run: Run) -> None: ...
 
-    def fault_for(self, run: Run) -> CallFault | None: ...
+    def fault_for(self, run: Run, call: Call, target: str) -> CallFault | None: ...
+
+    def answered(self, run: Run, called: trace.Called, response: Json) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class Interference:
         if run.function_name in self.spared:
             return respond(call)[0]
         target = _target_of(call)
-        fault = self._fault_for(run, call.service, target)
+        fault = self._fault_for(run, call, target)
         if fault == "crash before":
             run.exit(KILLED)
         for disruption in self._disrupting(call.service, target):
@@ -85,9 +91,14 @@ class Interference:
             response = AwsError(code, "The service is unavailable.", status).response()
             response["ResponseMetadata"]["HTTPHeaders"] = {}
             because: Cause = Down(target or call.service)
+        elif fault == "function error":
+            response, because = _function_error(target), Down(target)
         else:
             response, because = respond(call)
-        self._record(run, call, target, response, because, fault == "lost answer")
+        called = self._called(run, call, target, response, because, fault == "lost answer")
+        self._cloud.record(called)
+        if self.director:
+            self.director.answered(run, called, response)
         if fault == "crash after":
             run.exit(KILLED)
         if fault == "lost answer":
@@ -109,11 +120,11 @@ class Interference:
         found = (self._disruptions.get(key) for key in (service, name))
         return [d for d in found if d and self._cloud.clock.now < d.until]
 
-    def _fault_for(self, run: Run, service: str, target: str) -> CallFault | None:
+    def _fault_for(self, run: Run, call: Call, target: str) -> CallFault | None:
         if self.director:
-            return self.director.fault_for(run)
+            return self.director.fault_for(run, call, target)
         for place, (dependency, fault) in enumerate(self._planned):
-            if dependency in (service, target):
+            if dependency in (call.service, target):
                 del self._planned[place]
                 return fault
         faults = self._cloud.faults
@@ -121,9 +132,9 @@ class Interference:
             return "crash before" if faults.coin() else "crash after"
         return "lost answer" if faults.happens("lost_answers") else None
 
-    def _record(
+    def _called(
         self, run: Run, call: Call, target: str, response: Json, because: Cause, answer_lost: bool
-    ) -> None:
+    ) -> trace.Called:
         error = response.get("Error", {}).get("Code") or response.get("FunctionError", "")
         conditional = "ConditionExpression" in call.params or "TransactItems" in call.params
         where = (self._cloud.clock.now, run.function, run.number, call.service)
@@ -131,7 +142,18 @@ class Interference:
         if error and not because:  # moto's own, or that of a function that was invoked
             because = ServiceError(error, response.get("Error", {}).get("Message", ""))
         outcome = (conditional, error, answer_lost, found)
-        self._cloud.record(trace.Called(*where, call.operation, target, *outcome, because=because))
+        return trace.Called(*where, call.operation, target, *outcome, because=because)
+
+
+def _function_error(name: str) -> Json:
+    """What Invoke answers when the function raises."""
+    payload = json.dumps({"errorType": "Error", "errorMessage": f"{name} failed"}).encode()
+    return {
+        "StatusCode": 200,
+        "FunctionError": "Unhandled",
+        "Payload": StreamingBody(io.BytesIO(payload), len(payload)),
+        "ResponseMetadata": {"HTTPStatusCode": 200, "HTTPHeaders": {}},
+    }
 
 
 def _target_of(call: Call) -> str:

@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeVar
 from urllib.parse import unquote_plus
@@ -110,6 +110,20 @@ def journeys(events: Iterable[trace.Event]) -> list[Journey]:
         for first in firsts
         for path in paths(first)
     ]
+
+
+def still_queued(events: Iterable[trace.Event]) -> list[trace.Sent]:
+    """What the queues hold at the end. `where` is the queue that holds it now."""
+    held: dict[str, trace.Sent] = {}
+    for event in events:
+        match event:
+            case trace.Sent() if parse(event.where).service == "sqs":
+                held[event.message] = event
+            case trace.DeadLettered(net="redrive policy"):
+                held[event.message] = replace(held[event.message], where=event.to)
+            case trace.Done() | trace.Expired() | trace.Dropped() | trace.HandedOn():
+                held.pop(event.message, None)
+    return list(held.values())
 
 
 def _continues(sent: trace.Sent, siblings: list[str]) -> bool:

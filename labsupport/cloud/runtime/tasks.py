@@ -53,9 +53,6 @@ class Run(Protocol):
 
     def spin_until_timeout(self) -> None: ...
 
-    def go_cold(self) -> None:
-        """Retire its function's idle environments, as Lambda may at any time."""
-
 
 class _Fibre(greenlet.greenlet):
     task: "Task"

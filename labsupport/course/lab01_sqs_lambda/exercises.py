@@ -4,22 +4,23 @@ from itertools import accumulate
 
 from ...cloud import trace
 from ...grading import Drill, Evidence, MistakeError
+from ...judge import batches, cleared, exactly_once, failures, outage, poison, set_aside
 from ...staging import Builder, Given
-from ...wording import count, duration, listing, times
+from ...wording import count, duration, listing
 from ..shared import diagnoses
-from ..shared.outside import EVERYTHING, LEDGER, OutsideExercise, payment
+from ..shared.outside import LEDGER, RECORDED, OutsideExercise, Payments, payment
+from ..shared.queue_exercise import QueueExercise
 from .scenes import FUNCTION, QUEUE, pipeline
 
 
-def _send(drill: Drill, total: int, poison: str = "", seconds_apart: float = 0) -> list[str]:
-    """Returns the good payments."""
+def _send(drill: Drill, total: int, seconds_apart: float = 0) -> list[str]:
     url, names = drill.find_queue(QUEUE).url, [f"pay-{number}" for number in range(1, total + 1)]
     for name in names:
-        amount = "twelve" if name == poison else drill.random.randint(100, 9_000)
+        amount = drill.random.randint(100, 9_000)
         drill.sqs.send_message(QueueUrl=url, MessageBody=payment(name, amount))
         if seconds_apart:
             drill.wait(seconds_apart)
-    return [name for name in names if name != poison]
+    return names
 
 
 class _PaymentsExercise(OutsideExercise):
@@ -85,13 +86,12 @@ class Mapping(_PaymentsExercise):
         )
 
 
-class RedrivePolicy(_PaymentsExercise):
+class RedrivePolicy(QueueExercise, _PaymentsExercise):
     id = "redrive-policy"
     title = "Catch the poison, spare the rest"
-    sent = "4 payments as the ledger went down for 4½ minutes; one can never succeed."
-    expected = (
-        "the good three recorded after the outage, and the other dead-lettered within 15 minutes."
-    )
+    work = Payments(QUEUE)
+    guarantees = (exactly_once(RECORDED), set_aside(within=15 * 60))
+    under = (poison(among=4), outage(RECORDED, 270))
     hints = (
         "Create a second queue. Then set the attribute `RedrivePolicy` on the *first*, with "
         "`sqs.set_queue_attributes`.",
@@ -104,40 +104,13 @@ class RedrivePolicy(_PaymentsExercise):
     def stage(self, builder: Builder) -> Given:
         return pipeline(builder, visibility=60, timeout=10, receives=None, BatchSize=1)
 
-    def drill(self, drill: Drill) -> tuple[list[str], str]:
-        poison = f"pay-{drill.random.randint(1, 4)}"
-        LEDGER.deploy(drill, failing_for={EVERYTHING: 270})
-        good = _send(drill, 4, poison)
-        drill.wait(20 * 60)
-        return good, poison
 
-    def judge(self, seen: Evidence) -> str:
-        good, poison = seen.plan
-        diagnoses.require_mapping(seen, QUEUE)
-        took = diagnoses.require_dead_lettered(seen, QUEUE, poison, within=15 * 60)
-        if early := [name for name in good if seen.journey(name).fate == "dead-lettered"]:
-            attempts = seen.journey(early[0]).attempts
-            last = attempts[-1].started if attempts else 0
-            if last < 270:
-                raise MistakeError(
-                    "too-few-receives",
-                    f"the outage sent {count(len(early), 'good payment')} to the dead-letter "
-                    "queue.",
-                    f"{early[0]} was tried {times(len(attempts))}, the last time {duration(last)} "
-                    "in, while the ledger was still down.",
-                )
-        diagnoses.require_each_recorded_once(seen, good)
-        return (
-            f"the good payments outlasted the outage, and {poison} was dead-lettered after "
-            f"{duration(took)}."
-        )
-
-
-class PartialBatch(_PaymentsExercise):
+class PartialBatch(QueueExercise, _PaymentsExercise):
     id = "partial-batch"
     title = "Fail one message, not ten"
-    sent = "10 payments at once. One can never succeed, and another fails the first time."
-    expected = "each good payment recorded once, and the bad one in the dead-letter queue."
+    work = Payments(QUEUE)
+    guarantees = (exactly_once(RECORDED), set_aside(within=30 * 60), cleared())
+    under = (batches(of=10), poison(among=10), failures(RECORDED))
     hints = (
         "It takes two changes: one to the mapping, and one to the handler. Either alone is not "
         "enough.",
@@ -149,23 +122,6 @@ class PartialBatch(_PaymentsExercise):
 
     def stage(self, builder: Builder) -> Given:
         return pipeline(builder, visibility=60, timeout=10, receives=3, BatchSize=10)
-
-    def drill(self, drill: Drill) -> tuple[list[str], str]:
-        poison = f"pay-{drill.random.randint(5, 8)}"
-        LEDGER.deploy(drill, failing_for={"pay-9": 5})
-        good = _send(drill, 10, poison)
-        drill.wait(30 * 60)
-        return good, poison
-
-    def judge(self, seen: Evidence) -> str:
-        good, poison = seen.plan
-        diagnoses.require_mapping(seen, QUEUE)
-        diagnoses.require_response_understood(seen)
-        diagnoses.require_not_swallowed(seen, poison)
-        diagnoses.require_each_recorded_once(seen, good)
-        if QUEUE in seen.queues_holding(poison):
-            diagnoses.require_dead_lettered(seen, QUEUE, poison, within=30 * 60)
-        return f"9 payments were recorded once each, and only {poison} was dead-lettered."
 
 
 class Timeouts(_PaymentsExercise):

@@ -5,10 +5,20 @@ from itertools import pairwise
 
 from ...cloud import trace
 from ...grading import Drill, Evidence, MistakeError
+from ...judge import batches, cleared, exactly_once, failures, in_order, poison, set_aside
 from ...staging import Builder, Given
-from ...wording import duration, listing
+from ...wording import duration
 from ..shared import diagnoses, handlers
-from ..shared.outside import LEDGER, PHONES, OutsideExercise, payment, ride_update
+from ..shared.outside import (
+    LEDGER,
+    PHONES,
+    RECORDED,
+    OutsideExercise,
+    Payments,
+    payment,
+    ride_update,
+)
+from ..shared.queue_exercise import QueueExercise
 from .scenes import FUNCTION, QUEUE, pipeline
 
 DAY = 86_400
@@ -21,14 +31,9 @@ def _send(drill: Drill, queue: str, name: str, body: str) -> None:
     )
 
 
-def _send_entries(drill: Drill, names: Sequence[str], poison: str = "") -> None:
+def _send_entries(drill: Drill, names: Sequence[str]) -> None:
     for name in names:
-        _send(
-            drill,
-            QUEUE,
-            name,
-            payment(name, "twelve" if name == poison else drill.random.randint(1, 900)),
-        )
+        _send(drill, QUEUE, name, payment(name, drill.random.randint(1, 900)))
 
 
 def _overtaking(seen: Evidence, sent: Sequence[str]) -> tuple[str, str] | None:
@@ -127,11 +132,12 @@ class FifoIds(_EntriesExercise):
         return "the repeat was dropped, the look-alikes were kept, and B carried on while A waited."
 
 
-class FifoHandler(_EntriesExercise):
+class FifoHandler(QueueExercise, _EntriesExercise):
     id = "fifo-handler"
     title = "An order-safe handler"
-    sent = "9 entries for 3 accounts at once. One of A's and one of C's fail for a while."
-    expected = "each entry recorded once, and each account's entries in order."
+    work = Payments(QUEUE, groups=("A", "B", "C"))
+    guarantees = (in_order(RECORDED), exactly_once(RECORDED), cleared())
+    under = (batches(of=9), failures(RECORDED))
     hints = (
         "After an entry fails, no later entry of its account may be recorded in this run.",
         "Lambda deletes whatever you do not list. So list the entry that failed *and* every one "
@@ -139,43 +145,17 @@ class FifoHandler(_EntriesExercise):
         "The simplest way is to `enumerate` the records, and at the first failure return all of "
         "`records[place:]` as failures.",
     )
-    _NAMES = ("A-1", "B-1", "C-1", "A-2", "C-2", "B-2", "A-3", "C-3", "A-4")
 
     def stage(self, builder: Builder) -> Given:
         return pipeline(builder, handlers.RECORD_AND_REPORT, batch_size=10)
 
-    def drill(self, drill: Drill) -> None:
-        LEDGER.deploy(drill, failing_for={drill.random.choice(["A-2", "A-3"]): 30, "C-2": 90})
-        _send_entries(drill, self._NAMES)
-        drill.wait(30 * 60)
 
-    def judge(self, seen: Evidence) -> str:
-        diagnoses.require_mapping(seen, QUEUE)
-        diagnoses.require_response_understood(seen)
-        recorded, swapped = LEDGER.accepted_ids(seen), _overtaking(seen, self._NAMES)
-        if swapped and swapped[1] in recorded:
-            later, earlier = swapped
-            if recorded.count(later) > 1:
-                saw = (
-                    f"your handler listed {later} as failed, but had already recorded it. Skip "
-                    "it, and then list it."
-                )
-                raise MistakeError(
-                    "ran-then-listed",
-                    f"{later} was recorded before {earlier}, and again after.",
-                    saw,
-                )
-            saw = f"{earlier} failed, and your handler went on to the same account's next entry."
-            raise MistakeError("kept-going", f"{later} was recorded before {earlier}.", saw)
-        diagnoses.require_each_recorded_once(seen, self._NAMES, "entry", "entries")
-        return "all 9 entries were recorded once, and every account stayed in order."
-
-
-class FifoDlq(_EntriesExercise):
+class FifoDlq(QueueExercise, _EntriesExercise):
     id = "fifo-dlq"
     title = "Unblock the group"
-    sent = "7 entries for 2 accounts at once. A-2 can never succeed, and B-1 fails the first time."
-    expected = "A-2 alone in a dead-letter queue within 10 minutes, and the other 6 recorded once."
+    work = Payments(QUEUE, groups=("A", "B"))
+    guarantees = (set_aside(within=10 * 60), in_order(RECORDED), exactly_once(RECORDED))
+    under = (poison(among=7), failures(RECORDED))
     hints = (
         "A FIFO queue's DLQ must be FIFO too: a name that ends `.fifo`, and the attribute "
         '`"FifoQueue": "true"`.',
@@ -184,44 +164,9 @@ class FifoDlq(_EntriesExercise):
         "With `BatchSize=1` on the mapping, the entries behind the head are never received, so "
         "their counts stay at zero.",
     )
-    _NAMES = ("A-1", "A-2", "B-1", "A-3", "B-2", "A-4", "B-3")
 
     def stage(self, builder: Builder) -> Given:
         return pipeline(builder, batch_size=10)
-
-    def drill(self, drill: Drill) -> None:
-        LEDGER.deploy(drill, failing_for={"B-1": 5})
-        _send_entries(drill, self._NAMES, poison="A-2")
-        drill.wait(30 * 60)
-
-    def judge(self, seen: Evidence) -> str:
-        diagnoses.require_mapping(seen, QUEUE)
-        took = diagnoses.require_dead_lettered(seen, QUEUE, "A-2", within=10 * 60)
-        good = [name for name in self._NAMES if name != "A-2"]
-        victims = [name for name in good if seen.journey(name).fate == "dead-lettered"]
-        poison = seen.journey("A-2").sent.message
-        if mates := [
-            n for n in victims if any(poison in run.messages for run in seen.journey(n).attempts)
-        ]:
-            raise MistakeError(
-                "batch-mates",
-                f"{listing(mates)} followed A-2 into the dead-letter queue.",
-                "they were received in its batch and handed back untried each time, so they spent "
-                "their receives too.",
-            )
-        if victims:
-            queue = seen.blueprint.queue(QUEUE)
-            assert queue is not None
-            saw = (
-                "it failed once, and had only 1 receive."
-                if queue.max_receive_count == 1
-                else f"{diagnoses.patience(queue)}, and they were soon spent."
-            )
-            raise MistakeError(
-                "too-few-receives", f"{victims[0]} was dead-lettered for a passing fault.", saw
-            )
-        diagnoses.require_each_recorded_once(seen, good, "entry", "entries")
-        return f"A-2 left alone after {duration(took)}, and its account moved on without it."
 
 
 class OrderOrProgress(_EntriesExercise):

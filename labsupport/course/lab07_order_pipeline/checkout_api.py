@@ -9,6 +9,7 @@ from ...cloud.runtime.arns import name_of
 from ...cloud.services.apigateway import Answered
 from ...cloud.services.apigateway.causes import MalformedResponse
 from ...grading import Drill, Evidence, Exercise, MistakeError
+from ...judge import inputs
 from ...staging import Builder, Given
 from ...staging.packing import Source
 from ...wording import listing, times
@@ -55,12 +56,15 @@ MALFORMED = {
     "an empty body": "",
     "a list in place of an order": json.dumps([order("bad-2")]),
     "an order with no id": json.dumps({"customer": "c-17", "amount": 2_500}),
-    "an order with an empty id": json.dumps(order("")),
     "an order with no amount": json.dumps({"id": "bad-3", "customer": "c-17"}),
-    'an order with the amount "2500"': json.dumps(order("bad-4", "2500")),
-    "an order with the amount 12.5": json.dumps(order("bad-5", 12.5)),
-    "an order with the amount 0": json.dumps(order("bad-6", 0)),
-    "an order with the amount -300": json.dumps(order("bad-7", -300)),
+    **{
+        f"an order with the id {json.dumps(name)}": json.dumps(order(name))
+        for name in inputs.near_misses_of_a_name(4)
+    },
+    **{
+        f"an order with the amount {json.dumps(amount)}": json.dumps(order(f"bad-{n}", amount))
+        for n, amount in enumerate(inputs.near_misses_of_a_count(2_500), 5)
+    },
 }
 
 

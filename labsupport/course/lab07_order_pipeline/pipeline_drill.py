@@ -8,18 +8,23 @@ from typing import Literal
 
 from ...cloud.services.apigateway import Answered
 from ...grading import Drill
-from ...judge import crash_search
-from ...judge.crash_search import KINDS, Story
+from ...judge import Report
 from ..shared import routing
-from ..shared.checkout import MAILER, MESSENGER, PROVIDER, WAREHOUSE, deploy_shop, order
+from ..shared.checkout import (
+    MAILER,
+    MESSENGER,
+    PROVIDER,
+    WAREHOUSE,
+    deploy_shop,
+    order,
+)
 from ..shared.routing import CANCELLED, PLACED, RETURNED, SHIPPED
 from .checkout_api import FUNCTION, INTAKE, MALFORMED, TOPIC
+from .searches import QUEUES, SEARCHES, SETTLE_SECONDS
 
-Trouble = Literal["nothing", "outage", "poison", "spike", "storm"]
+Trouble = Literal["nothing", "outage", "poison", "storm"]
 
-QUEUES = ("inventory", "payments", "notifications")
 OUTAGE_SECONDS = 290
-SETTLE_SECONDS = 3_600
 ORDERS_A_SECOND = 20
 BAD_AMOUNT = "twelve"
 CHANCES = {
@@ -30,7 +35,6 @@ CHANCES = {
     "lost_answers": 0.03,
 }
 _GLANCE_SECONDS = 30
-_SPIKE_ORDERS, _SPIKE_SECONDS_AN_ORDER = 10, 0.6
 
 
 @dataclass(frozen=True)
@@ -54,22 +58,22 @@ class Shop:
         self._queues = {name: drill.find_queue(name) for name in QUEUES}
         self._names = (f"order-{number}" for number in itertools.count(1))
 
-    def day(self, storm_orders: int) -> Iterator[Phase | list[Story]]:
+    def day(self, storm_orders: int) -> Iterator[Phase | Report]:
         """It ends early if the queues do not empty, since the backlog would blur the rest."""
         calm: list[tuple[Trouble, str, Callable[[], list[str]]]] = [
             ("nothing", "ordinary traffic", self._ordinary_traffic),
             ("outage", "an outage", self._outage),
             ("poison", "a poison event", self._poison),
-            ("spike", "a spike of slow orders", self._spike),
         ]
         for trouble, words, send in calm:
             self._drill.say(words)
             yield (phase := self._phase(trouble, send))
             if not phase.settled:
                 return
-        self._drill.say("a crash at every step of a payment")
-        payments = self._queues["payments"]
-        yield crash_search.search(self._drill, payments, self._publish, self._names, KINDS)
+        for search in SEARCHES:
+            yield (report := search.run(self._drill))
+            if report.cause:
+                return
         self._drill.say(f"{storm_orders} orders under every fault at once")
         yield self.storm(storm_orders)
 
@@ -102,14 +106,6 @@ class Shop:
         bad = self._drill.random.choice(names[1:-1])
         for name in names:
             self._publish(name, BAD_AMOUNT if name == bad else 2_500)
-        return []
-
-    def _spike(self) -> list[str]:
-        """Enough at once to fill a batch, each taking most of a second."""
-        for system in (PROVIDER, WAREHOUSE.name, MESSENGER.name):
-            self._cloud.disrupt(system, _GLANCE_SECONDS, slow_by=_SPIKE_SECONDS_AN_ORDER)
-        for number in range(1, _SPIKE_ORDERS + 1):
-            self._publish(f"spike-{number}")
         return []
 
     def _storm(self, orders: int) -> list[str]:

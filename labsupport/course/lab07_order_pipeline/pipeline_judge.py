@@ -17,14 +17,14 @@ from ..shared import diagnoses, routing
 from ..shared.checkout import MAILER, MESSENGER, PROVIDER, WAREHOUSE, charges, requests_to
 from ..shared.routing import PLACED, SHIPPED, Published
 from .checkout_api import TOPIC
-from .pipeline_drill import BAD_AMOUNT, OUTAGE_SECONDS, QUEUES, SETTLE_SECONDS, Phase
+from .pipeline_drill import BAD_AMOUNT, OUTAGE_SECONDS, Phase
+from .searches import QUEUES, SETTLE_SECONDS
 
 _WANTS = {"inventory": None, "payments": (PLACED,), "notifications": (PLACED, SHIPPED)}
 _WHEN = {
     "nothing": "with nothing going wrong",
     "outage": f"after an outage of {OUTAGE_SECONDS} seconds",
     "poison": "beside a poison event",
-    "spike": "in a spike of slow orders",
     "storm": "under every fault at once",
 }
 

@@ -37,9 +37,9 @@ class PartnerNet(WalletRequirement):
     hints = (
         "Two nets are needed. One is for what the consumer keeps failing on, and one for what "
         "never gets into the queue. Lab 03 tells them apart.",
-        "A queue's patience is its receives times its visibility timeout: over five minutes here, "
-        "and under an hour. In a FIFO batch, those behind a failure spend their receives with it, "
-        "unless a batch holds one.",
+        "A queue's last try comes after one visibility timeout fewer than it has receives: here, "
+        "after five minutes, and within the hour. In a FIFO batch, those behind a failure spend "
+        "their receives with it, unless a batch holds one.",
         "The queue needs a `RedrivePolicy` to a DLQ of its own type. The subscription needs one "
         "too, to a FIFO queue whose policy admits the topic. Set `MessageRetentionPeriod` on both.",
     )

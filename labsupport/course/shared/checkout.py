@@ -8,6 +8,7 @@ from typing import Any
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of
 from ...grading import Exercise
+from ...judge import Effect, cleared, exactly_once, once_unless_in_doubt
 from ...staging import OUTSIDE_TAG, Builder
 from ...staging.packing import Source
 from .outside import Books, OutsideSystem, fixture
@@ -16,6 +17,12 @@ PROVIDER = "payment-provider"
 MAILER = OutsideSystem("mailer", "amount")
 WAREHOUSE = OutsideSystem("warehouse", "amount")
 MESSENGER = OutsideSystem("messenger", "amount")
+
+
+CHARGE = Effect(PROVIDER, "shop.charge", "charging {}", "charged", "key", "charge_id")
+RECEIPT = Effect(MAILER.name, "shop.send_receipt", "sending the receipt for {}", "sent a receipt")
+PAID_ONCE = (exactly_once(CHARGE), once_unless_in_doubt(RECEIPT), cleared())
+DAY = 86_400
 
 
 class ShopExercise(Exercise):
@@ -61,7 +68,3 @@ def charges(events: Iterable[trace.Event]) -> Counter[str]:
     """By order id. A repeat that the provider answered from memory is no charge."""
     made = {answer["charge_id"]: asked["id"] for asked, answer in requests_to(PROVIDER, events)}
     return Counter(made.values())
-
-
-def receipts(events: Iterable[trace.Event]) -> Counter[str]:
-    return Counter(asked["id"] for asked, _ in requests_to(MAILER.name, events))

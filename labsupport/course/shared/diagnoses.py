@@ -100,9 +100,14 @@ def require_dead_lettered(seen: Evidence, queue: str, poison: str, within: float
 
 def require_response_understood(seen: Evidence) -> None:
     """Of a handler that reports failed messages."""
+    if any(read.reading == "ignored" for read in seen.of(trace.ResponseRead)):
+        raise _setting_off()
+    require_response_read(seen)
+    require_not_resent(seen)
+
+
+def require_response_read(seen: Evidence) -> None:
     for read in seen.of(trace.ResponseRead):
-        if read.reading == "ignored":
-            raise _setting_off()
         if read.reading == "misspelt":
             raise MistakeError(
                 "outer-key",
@@ -115,6 +120,10 @@ def require_response_understood(seen: Evidence) -> None:
                 "Lambda could not read your list of failures, so the whole batch failed.",
                 f"{read.detail}.",
             )
+
+
+def require_not_resent(seen: Evidence) -> None:
+    """Only Lambda's recursive loop detection would end that, so no guarantee shows it."""
     for sent in seen.of(trace.Sent):
         consumers = [
             unqualified(m.function) for m in seen.blueprint.mappings_from(name_of(sent.where))

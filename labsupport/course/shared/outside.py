@@ -7,6 +7,7 @@ from importlib import resources
 from typing import Any
 
 from ...grading import Evidence, Exercise
+from ...judge import Effect, Work, Workload
 from ...staging import OUTSIDE_TAG, Builder
 from ...staging.packing import Source
 
@@ -86,6 +87,7 @@ class Books:
 
 LEDGER = OutsideSystem("ledger", "amount")
 PHONES = OutsideSystem("phones", "minutes_away")
+RECORDED = Effect(LEDGER.name, "ledger.record", "recording {}", "recorded")
 
 
 class OutsideExercise(Exercise):
@@ -101,3 +103,25 @@ def payment(name: str, amount: Any = 500, **more: Any) -> str:
 
 def ride_update(name: str, minutes_away: Any = 3) -> str:
     return json.dumps({"id": name, "minutes_away": minutes_away})
+
+
+class Payments(Workload):
+    """For the ledger. With `groups`, they are the entries of those accounts, on a FIFO queue."""
+
+    def __init__(self, queue: str, groups: tuple[str, ...] = ()) -> None:
+        self.queue, self.groups = queue, groups
+        self.noun, self.plural = ("entry", "entries") if groups else ("payment", None)
+
+    def name(self, number: int, group: str | None) -> str:
+        return f"{group or 'pay'}-{number}"
+
+    def prepare(self, builder: Builder) -> None:
+        LEDGER.deploy(builder)
+
+    def send(self, builder: Builder, work: Work) -> None:
+        ordered = {"MessageGroupId": work.group, "MessageDeduplicationId": work.id}
+        builder.sqs.send_message(
+            QueueUrl=builder.find_queue(self.queue).url,
+            MessageBody=payment(work.id, "twelve" if work.is_poison else 500),
+            **(ordered if work.group else {}),
+        )

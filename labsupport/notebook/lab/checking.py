@@ -132,7 +132,8 @@ class Checking(State):
         def save(record: Record) -> None:
             record.add(verdict.status, submission, keep_first=first_counts(task))
 
-        self._keeper.update(task.id, save)
+        if not verdict.is_inconclusive:
+            self._keeper.update(task.id, save)
         return self._returned(verdict)
 
     def _returned(self, verdict: Verdict) -> Verdict:

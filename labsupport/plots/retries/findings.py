@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse
+from ...judge import telling
 from ...wording import count, duration, listing, times
 from .folding import Line
 from .rows import FAILURES, Row
@@ -123,6 +124,14 @@ def ending(row: Row) -> str:
     if isinstance(event, trace.DeadLettered):
         return f"to {name_of(event.to)}"
     return _ENDINGS.get(end.kind, end.kind)
+
+
+def harm_in(line: Line) -> str | None:
+    """What a search found of its work, if that was not as it should be."""
+    work = line[0].work
+    if work is None or not work.is_harm:
+        return None
+    return telling.briefly(work)
 
 
 def ending_of_line(line: Line) -> str:

@@ -26,11 +26,11 @@ def _whoever_led(row: Row) -> Hashable:
 
 def _in_outline(row: Row) -> Hashable:
     troubles = (bool(row.count(*FAILURES, "undelivered")), bool(row.count("throttled")))
-    return (row.end.kind, *troubles)
+    return (_by_end(row), *troubles)
 
 
 def _by_end(row: Row) -> Hashable:
-    return row.end.kind
+    return row.end.kind, row.work and (row.work.fate, row.work.is_harm, row.work.times)
 
 
 def fold(rows: list[Row]) -> list[Line]:

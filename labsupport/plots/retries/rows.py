@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import Journey, journeys
+from ...judge.findings import Finding, Outcome
 
 SpanKind = Literal["waiting", "hidden", "blocked", "backoff", "parked", "redelivery"]
 MarkKind = Literal[
@@ -44,6 +45,8 @@ class Row:
     runs: list[tuple[float, float]] = field(default_factory=list)
     behind: str | None = None
     """The message at the head of its group, if that held it up."""
+    work: Finding | None = None
+    """What a search found of the work that it carried."""
 
     @property
     def name(self) -> str:
@@ -51,6 +54,8 @@ class Row:
         name, via = self.journey.label or "(empty)", self.journey.sent.via
         if self.branch is not None:
             name += f" → {self.branch}"
+        if self.work and self.work.work.is_poison:
+            name += " (poison)"
         return f"{name} ({via} record)" if via in ("failure", "success") else name
 
     @cached_property
@@ -64,7 +69,12 @@ class Row:
     @property
     def end(self) -> Mark:
         ending = self.journey.ending
-        return self.marks[-1] if ending is None else Mark(_end_kind(ending), ending.at)
+        return self.marks[-1] if ending is None else Mark(self.kind_of(ending), ending.at)
+
+    def kind_of(self, ending: trace.MessageEvent) -> MarkKind:
+        """A deleted message whose work never happened is lost work."""
+        kind = _end_kind(ending)
+        return "lost" if kind == "done" and self.work and self.work.fate == "lost" else kind
 
     def count(self, *kinds: str) -> int:
         return sum(mark.kind in kinds for mark in self.marks)
@@ -74,12 +84,15 @@ class Row:
         return any(later[0] < earlier[1] for earlier, later in pairwise(sorted(self.runs)))
 
 
-def rows_of(events: Sequence[trace.Event], now: float) -> list[Row]:
+def rows_of(events: Sequence[trace.Event], now: float, outcome: Outcome | None = None) -> list[Row]:
     paths = [journey for journey in journeys(events) if journey.sent.via != "alarm"]
     heads = _heads(paths)
     copies = Counter(path.sent.message for path in paths)
     rows = [Row(path, branch_of(path) if copies[path.sent.message] > 1 else None) for path in paths]
+    works = {finding.work.id: finding for finding in outcome.findings} if outcome else {}
     for row in rows:
+        if outcome and row.journey in outcome.story.paths(row.journey.label):
+            row.work = works.get(row.journey.label)
         _follow(row, now)
         _show_blocking(row, *heads.get(id(row.journey), (-math.inf, "")))
     return rows
@@ -150,7 +163,7 @@ def _follow(row: Row, now: float) -> None:
             case trace.Done() | trace.Expired() | trace.Dropped():
                 following = None
                 if event is journey.ending:
-                    marks.append(Mark(_end_kind(event), event.at))
+                    marks.append(Mark(row.kind_of(event), event.at))
         if following != state:
             if state and event.at > since:
                 row.spans.append(Span(state, since, event.at))

@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING
 
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of
+from ...judge import telling
+from ...judge.findings import Outcome
+from ...judge.telling import Trouble
 from ...wording import duration, near_matches
 from ..drawing import lettering, style
 from ..drawing.picture import Picture
-from .findings import ending_of_line, finding, is_just_waiting, sentence
+from . import troubles
+from .findings import ending_of_line, finding, harm_in, is_just_waiting, sentence
 from .folding import Line, fold, label_of_line
 from .rows import Row, rows_of
 from .symbols import Pen
@@ -31,6 +35,7 @@ class _Panel:
     alarms: dict[str, list[float]]
     """When each alarm went off."""
     start: float
+    troubles: Sequence[Trouble] = ()
 
     @property
     def length(self) -> float:
@@ -43,17 +48,18 @@ class _Panel:
 
     @property
     def endings(self) -> list[str]:
-        return [_shortened(ending_of_line(line)) for line in self.lines] + ["alarm"] * len(
-            self.alarms
-        )
+        return [_shortened(harm_in(line) or ending_of_line(line)) for line in self.lines] + [
+            "alarm"
+        ] * len(self.alarms)
 
     @property
     def text(self) -> str:
-        told = [*map(sentence, self.lines)]
+        told = [_with_harm(line) for line in self.lines]
         told += [f"went off after {duration(t[0] - self.start)}" for t in self.alarms.values()]
         width = max(map(len, self.labels))
         lines = (f"  {label:{width}}  {s}" for label, s in zip(self.labels, told, strict=True))
-        return "\n".join([self.title, *lines])
+        marked = (f"  ({n}) {trouble.words}" for n, trouble in enumerate(self.troubles, 1))
+        return "\n".join([self.title, *lines, *marked])
 
 
 def timeline(
@@ -61,9 +67,13 @@ def timeline(
     *,
     now: float | None = None,
     only: str | Sequence[str] | None = None,
+    outcome: Outcome | None = None,
 ) -> Picture:
-    """`only` keeps the messages with these labels, or that passed through these resources."""
-    return timelines({"": events}, now=now, only=only)
+    """`only` keeps the messages with these labels, or that passed through these resources.
+
+    With a search's `outcome`, it tells the fate of the work, and marks what the search did.
+    """
+    return _picture([_panel("", events, now, only, outcome)])
 
 
 def timelines(
@@ -73,7 +83,10 @@ def timelines(
     only: str | Sequence[str] | None = None,
 ) -> Picture:
     """Several runs on one time axis, each under its name."""
-    panels = [_panel(name, events, now, only) for name, events in traces.items()]
+    return _picture([_panel(name, events, now, only) for name, events in traces.items()])
+
+
+def _picture(panels: list[_Panel | None]) -> Picture:
     drawn = [panel for panel in panels if panel]
     if not drawn:
         return Picture(_NOTHING, partial(style.draw_words, text=_NOTHING))
@@ -87,9 +100,15 @@ def shows_waiting(events: Sequence[trace.Event], now: float, only: Sequence[str]
 
 
 def _panel(
-    name: str, events: Sequence[trace.Event], now: float | None, only: str | Sequence[str] | None
+    name: str,
+    events: Sequence[trace.Event],
+    now: float | None,
+    only: str | Sequence[str] | None,
+    outcome: Outcome | None = None,
 ) -> _Panel | None:
-    rows = rows_of(events, max((event.at for event in events), default=0) if now is None else now)
+    rows = rows_of(
+        events, max((event.at for event in events), default=0) if now is None else now, outcome
+    )
     if not rows:
         return None
     if only is not None:
@@ -98,7 +117,14 @@ def _panel(
     for event in events:
         if isinstance(event, trace.AlarmChanged) and event.new == "ALARM" and event.at >= start:
             alarms.setdefault(name_of(event.alarm), []).append(event.at)
+    if outcome:
+        return _Panel(telling.title(outcome), fold(rows), alarms, start, telling.troubles(outcome))
     return _Panel(f"{name}: {finding(rows)}" if name else finding(rows), fold(rows), alarms, start)
+
+
+def _with_harm(line: Line) -> str:
+    harm = harm_in(line)
+    return sentence(line) if harm in (None, ending_of_line(line)) else f"{sentence(line)}: {harm}"
 
 
 def _names(row: Row) -> list[str]:
@@ -127,7 +153,10 @@ def _draw(figure: "Figure", panels: list[_Panel]) -> None:
     left, right = 0.25 + min(max(labels), _WIDEST_LABEL), 0.25 + min(max(endings), _WIDEST_ENDING)
     titles = [style.title_lines(panel.title) for panel in panels]
     heights = [_ROW * (len(panel.labels) + 0.3) for panel in panels]
-    headings = [style.TITLE_LINE * len(lines) + 0.25 for lines in titles]
+    headings = [
+        style.TITLE_LINE * len(lines) + 0.25 + troubles.room(panel.troubles)
+        for lines, panel in zip(titles, panels, strict=True)
+    ]
     figure.set_size_inches(style.WIDTH, sum(heights) + sum(headings) + style.AXIS)
 
     length = max(0.5, *(panel.length for panel in panels))
@@ -139,6 +168,7 @@ def _draw(figure: "Figure", panels: list[_Panel]) -> None:
         axes.set_xlim(-0.025 * length / size, 1.025 * length / size)
         axes.tick_params(labelbottom=panel is panels[-1])
         _draw_panel(axes, panel, pen)
+        troubles.mark(axes, panel.troubles, panel.start, size, left)
         top += heading + height
     axes.set_xlabel(f"{unit} since the first message was sent")
     pen.add_legend(figure)

@@ -9,6 +9,8 @@ from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import Journey, journeys
 from ...cloud.services.firehose import Delivered
 from ...cloud.services.kinesis.events import RecordRead
+from ...judge import telling
+from ...judge.findings import Outcome
 from ...wording import count, duration, near_matches
 from ..retries.findings import finding
 from ..retries.rows import Row, rows_of
@@ -26,9 +28,11 @@ class Story:
         return self.text
 
 
-def why(events: Sequence[trace.Event], message: str | Mapping[str, Any]) -> Story:
+def why(
+    events: Sequence[trace.Event], message: str | Mapping[str, Any], outcome: Outcome | None = None
+) -> Story:
     """`message` is a label, a message id, or a response or record that holds the id."""
-    found = rows_called(events, message, max((event.at for event in events), default=0))
+    found = rows_called(events, message, max((event.at for event in events), default=0), outcome)
     stories = objects.unwatched_stories(events, _name_in(message))
     stories += request_stories(events, _name_in(message))
     stories += [_tell(row) for row in found[:_MOST_PATHS]]
@@ -43,10 +47,13 @@ def why(events: Sequence[trace.Event], message: str | Mapping[str, Any]) -> Stor
 
 
 def rows_called(
-    events: Sequence[trace.Event], message: str | Mapping[str, Any], now: float
+    events: Sequence[trace.Event],
+    message: str | Mapping[str, Any],
+    now: float,
+    outcome: Outcome | None = None,
 ) -> list[Row]:
     name = _name_in(message)
-    return [row for row in rows_of(events, now) if _is_called(row.journey, name)]
+    return [row for row in rows_of(events, now, outcome) if _is_called(row.journey, name)]
 
 
 def _name_in(message: str | Mapping[str, Any]) -> str:
@@ -82,7 +89,8 @@ def _tell(row: Row) -> str:
     ]
     if (skipped := len(lines) - _FIRST_LINES - _LAST_LINES) > 2:
         lines[_FIRST_LINES:-_LAST_LINES] = [f"{'…':>12}  {count(skipped, 'more step')}"]
-    return "\n".join([f"{finding([row])}.", *lines])
+    heading = f"{telling.name(row.work)} {telling.fate(row.work)}" if row.work else finding([row])
+    return "\n".join([f"{heading}.", *lines])
 
 
 def _clock(seconds: float) -> str:

@@ -54,6 +54,14 @@ redrive.right("the most", receives(15))
 redrive.right("fewer, further apart", receives(3) + set_queue(VisibilityTimeout=180))
 redrive.wrong("the usual five", "too-few-receives", "4 minutes in", receives(5))
 redrive.wrong("one too many", "too-many-receives", "16 minutes", receives(16))
+redrive.wrong(
+    "a DLQ that forgets in an hour",
+    "expired",
+    "retention period of payments-dlq is 1 hour",
+    redrive.edited(
+        ('"payments-dlq")', '"payments-dlq"), Attributes={"MessageRetentionPeriod": "3600"}')
+    ),
+)
 redrive.wrong("function DLQ", "net-on-function", "your DLQ is on the function", FUNCTION_DLQ)
 redrive.wrong(
     "destination",
@@ -86,6 +94,10 @@ redrive.wrong(
 partial = Cases("partial-batch")
 OPT_IN = set_mapping(FunctionResponseTypes=["ReportBatchItemFailures"])
 APPEND = 'failures.append({"itemIdentifier": record["messageId"]})'
+ONE_RECEIVE = (
+    "policy = json.dumps({'deadLetterTargetArn': given.dlq.arn, 'maxReceiveCount': 1})\n"
+    "sqs.set_queue_attributes(QueueUrl=given.queue.url, Attributes={'RedrivePolicy': policy})\n"
+)
 partial.right("batches of one", set_mapping(BatchSize=1))
 partial.right(
     "Powertools",
@@ -124,7 +136,7 @@ partial.right(
         ('{"batchItemFailures": failures}', '{"batchItemFailures": failures} if failures else None')
     ),
 )
-partial.wrong("setting alone", "raises-for-batch", "recorded 3 times each", OPT_IN)
+partial.wrong("setting alone", "raises-for-batch", "the whole batch went back", OPT_IN)
 partial.wrong(
     "handler alone",
     "setting-off",
@@ -155,7 +167,7 @@ partial.wrong(
     "messageId",
     partial.edited(('["messageId"]', '["receiptHandle"]')),
 )
-partial.wrong("swallows", "swallowed", "thrown away", partial.edited((APPEND, "pass")))
+partial.wrong("swallows", "swallowed", "(poison) was lost", partial.edited((APPEND, "pass")))
 partial.wrong(
     "status 500",
     "swallowed",
@@ -165,8 +177,20 @@ partial.wrong(
 partial.wrong(
     "stops at the failure",
     "unlisted",
-    "neither recorded",
+    "made no call about",
     partial.edited((APPEND, APPEND + "; break")),
+)
+partial.wrong(
+    "a return inside the loop",
+    "unlisted",
+    "made no call about",
+    partial.edited(('    return {"batchItemFailures"', '        return {"batchItemFailures"')),
+)
+partial.wrong(
+    "one reserved copy",
+    "throttled",
+    "reserved concurrency is 1",
+    set_mapping(BatchSize=1) + reserve(1) + set_queue(VisibilityTimeout=1) + ONE_RECEIVE,
 )
 partial.wrong(
     "lists everything",
@@ -179,7 +203,7 @@ partial.wrong(
 partial.wrong(
     "lists all that follow",
     "listed-good",
-    "dead-lettered",
+    "set aside in payments-dlq",
     partial.edited(
         (
             APPEND,
@@ -266,9 +290,7 @@ timeouts.wrong(
     "one receive",
     "never-retried",
     "maxReceiveCount is 1",
-    clocks(60, 365)
-    + "policy = json.dumps({'deadLetterTargetArn': given.dlq.arn, 'maxReceiveCount': 1})\n"
-    + "sqs.set_queue_attributes(QueueUrl=given.queue.url, Attributes={'RedrivePolicy': policy})",
+    clocks(60, 365) + ONE_RECEIVE,
 )
 timeouts.wrong(
     "a short retention",

@@ -82,16 +82,19 @@ safe.wrong("the standard handler", "kept-going", "went on", set_queue(Visibility
 safe.wrong(
     "runs them, then lists them",
     "ran-then-listed",
-    "already recorded",
+    "already called ledger.record",
     handler(BY_GROUP.replace("if group not in stopped:", "if True:")),
 )
 safe.wrong(
-    "lists only the failure", "unlisted", "deleted it", safe.edited(("records[place:]", "[record]"))
+    "lists only the failure",
+    "unlisted",
+    "made no call about",
+    safe.edited(("records[place:]", "[record]")),
 )
 safe.wrong(
     "lists only the rest",
     "swallowed",
-    "thrown away",
+    "was lost, and never recorded",
     safe.edited(("records[place:]", "records[place + 1:]")),
 )
 safe.wrong(
@@ -118,15 +121,24 @@ dlq.right(
     dlq.edited((COUNT, '"maxReceiveCount": 30')) + set_queue(VisibilityTimeout=15),
 )
 dlq.wrong(
-    "batches of ten", "batch-mates", "followed A-2", dlq.edited(("BatchSize=1", "BatchSize=10"))
+    "batches of ten",
+    "batch-mates",
+    "handed back untried",
+    dlq.edited(("BatchSize=1", "BatchSize=10")),
 )
+dlq.wrong("batches of two", "batch-mates", "untried", dlq.edited(("BatchSize=1", "BatchSize=2")))
 dlq.wrong(
     "a cleverer handler",
     "batch-mates",
-    "A-3 and A-4 followed",
+    "only BatchSize changed",
     dlq.edited(("BatchSize=1", "BatchSize=10")) + handler(BY_GROUP),
 )
-dlq.wrong("one receive", "too-few-receives", "B-1", dlq.edited((COUNT, '"maxReceiveCount": 1')))
+dlq.wrong(
+    "one receive",
+    "too-few-receives",
+    "allows 1 receive",
+    dlq.edited((COUNT, '"maxReceiveCount": 1')),
+)
 dlq.wrong(
     "twenty receives",
     "too-many-receives",

@@ -69,7 +69,7 @@ duplicates.right("record after the work", READ_WORK_WRITE)
 duplicates.right("a conditional write", RECORD_THEN_CHARGE)
 duplicates.right("Powertools", POWERTOOLS)
 duplicates.wrong("no deduplication", "no-deduplication", "charged twice", NO_DEDUPLICATION)
-duplicates.wrong("the provider's key alone", "key-alone", "2 receipts", KEY_ALONE)
+duplicates.wrong("the provider's key alone", "key-alone", "sent a receipt twice", KEY_ALONE)
 duplicates.wrong(
     "a set in memory",
     "no-deduplication",
@@ -88,13 +88,13 @@ duplicates.wrong(
 duplicates.wrong(
     "keyed on the customer",
     "shared-key",
-    "same customer",
+    "`c-17`, had already been used",
     duplicates.edited(('{"id": order["id"]}', '{"id": order["customer"]}')),
 )
 duplicates.wrong(
     "a write with no condition",
-    "record-ignored",
-    "overwrites",
+    "no-condition",
+    "no ConditionExpression",
     RECORD_THEN_CHARGE.replace(', ConditionExpression="attribute_not_exists(id)"', ""),
 )
 duplicates.wrong(
@@ -139,13 +139,20 @@ copies.right(
 )
 copies.wrong("read then write", "read-then-write", "both copies looked", READ_THEN_WRITE)
 copies.wrong("read, work, write", "read-then-write", "before the work", READ_WORK_WRITE)
-copies.wrong("no deduplication", "no-deduplication", "delivered one message", NO_DEDUPLICATION)
-copies.wrong("the message id", "message-id-key", "order's own id", copies.edited(BY_MESSAGE_ID))
+copies.wrong(
+    "no deduplication", "no-deduplication", "SQS delivered order-3 again", NO_DEDUPLICATION
+)
+copies.wrong("the message id", "message-id-key", "work's own id", copies.edited(BY_MESSAGE_ID))
 
 crash = Cases("crash-anywhere")
 KEY = ', idempotency_key=order["id"]'
 EXPIRY = " OR claimed_until < :now"
-crash.right("Powertools", POWERTOOLS)
+TAKE_OVER = """if table.get_item(Key=key)["Item"].get("claimed_until", now) >= now:
+                raise
+            table.put_item(Item=key | {"claimed_until": deadline})  #"""
+FOR_A_DAY = POWERTOOLS.replace('.id")', '.id", expires_after_seconds=86_400)')
+crash.right("Powertools", FOR_A_DAY)
+crash.wrong("Powertools, forgetting in an hour", "done-taken-over", "after 1 hour", POWERTOOLS)
 crash.right(
     "updates, a status, and a listed failure",
     handler(
@@ -182,7 +189,7 @@ crash.right(
     ),
 )
 crash.wrong("no deduplication", "no-deduplication", "charged twice", NO_DEDUPLICATION)
-crash.wrong("the provider's key alone", "key-alone", "mailer takes no key", KEY_ALONE)
+crash.wrong("the provider's key alone", "key-alone", "shop.send_receipt takes no key", KEY_ALONE)
 crash.wrong("read then write", "read-then-write", "a second copy ran while", READ_THEN_WRITE)
 crash.wrong(
     "charge then record",
@@ -193,7 +200,7 @@ crash.wrong(
 crash.wrong(
     "record then charge",
     "record-then-charge",
-    "killed after recording order-6 and before charging it",
+    "killed after writing order-15 to the table",
     RECORD_THEN_CHARGE,
 )
 crash.wrong(
@@ -242,19 +249,87 @@ crash.wrong(
     "Powertools with no context",
     "claim-never-expires",
     "still standing",
-    POWERTOOLS.replace("config.register_lambda_context(context)", "pass"),
+    FOR_A_DAY.replace("config.register_lambda_context(context)", "pass"),
 )
 crash.wrong(
     "Powertools with no provider key",
     "charge-then-record",
-    "charged it again",
-    POWERTOOLS.replace(', idempotency_key=record.json_body["id"]', ""),
+    "charged twice",
+    FOR_A_DAY.replace(', idempotency_key=record.json_body["id"]', ""),
 )
 crash.wrong(
     "a reserved word",
     "call-fails",
     "reserved keyword: until",
     crash.edited(("claimed_until", "until")),
+)
+crash.wrong(
+    "the message id for the provider alone",
+    "message-id-key",
+    "and the app sent order-",
+    crash.edited((KEY, ', idempotency_key=record["messageId"]')),
+)
+crash.wrong(
+    "a claim of two seconds",
+    "claim-taken-over",
+    "took 9.1 seconds",
+    crash.edited(("now + context.get_remaining_time_in_millis() // 1000 + 2", "now + 2")),
+)
+crash.wrong(
+    "a timestamp in the key",
+    "unstable-record-key",
+    "never met the first one's record",
+    crash.edited(('{"id": order["id"]}', '{"id": order["id"] + order["sent_at"]}')),
+)
+crash.wrong(
+    "a finished item keeps its deadline",
+    "done-taken-over",
+    "the first run had finished",
+    crash.edited(('{"done": True}', '{"done": True, "claimed_until": deadline}')),
+)
+crash.wrong(
+    "a claim that outlasts half the receives",
+    "claim-never-expires",
+    "the retry was killed",
+    crash.edited(("// 1000 + 2", "// 1000 + 320")),
+)
+crash.wrong(
+    "a takeover with no condition",
+    "no-condition",
+    "a second copy ran while the retry",
+    crash.edited(
+        (EXPIRY, ""),
+        ('ExpressionAttributeValues={":now": now},', ""),
+        ("raise  #", TAKE_OVER),
+    ),
+)
+copies.wrong(
+    "a transaction that leans on its token",
+    "client-token",
+    "same ClientRequestToken",
+    each_order("""
+        put = {"TableName": table.name, "Item": key}
+        put["ConditionExpression"] = "attribute_not_exists(id)"
+        try:
+            table.meta.client.transact_write_items(
+                TransactItems=[{"Put": put}], ClientRequestToken=order["id"]
+            )
+        except table.meta.client.exceptions.TransactionCanceledException:
+            continue
+        shop.charge(order)
+        shop.send_receipt(order)
+    """),
+)
+copies.wrong(
+    "PartiQL, with its error swallowed",
+    "not-modelled",
+    "inconclusive",
+    each_order("""
+        try:
+            table.meta.client.execute_statement(Statement="INSERT INTO t VALUE {'id': 'x'}")
+        except Exception:
+            continue
+    """),
 )
 
 CASES = [duplicates, copies, crash]

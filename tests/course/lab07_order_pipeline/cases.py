@@ -97,7 +97,7 @@ from aws_lambda_powertools.utilities import batch, idempotency
 
 processor = batch.BatchProcessor(batch.EventType.SQS)
 store = idempotency.DynamoDBPersistenceLayer(table_name=os.environ["TABLE"])
-config = idempotency.IdempotencyConfig(event_key_jmespath="id")
+config = idempotency.IdempotencyConfig(event_key_jmespath="id", expires_after_seconds=86_400)
 
 @idempotency.idempotent_function(
     data_keyword_argument="order", persistence_store=store, config=config
@@ -199,13 +199,11 @@ pipeline.wrong(
     "in no DLQ",
     pipeline.edited((LIST_IT, f'type(error).__name__ == "Rejected" or {LIST_IT}')),
 )
-pipeline.wrong(
-    "no provider key", "charge-then-record", "charged it again", pipeline.edited((KEY, ""))
-)
+pipeline.wrong("no provider key", "charge-then-record", "charged twice", pipeline.edited((KEY, "")))
 pipeline.wrong(
     "the provider's key and no table",
     "key-alone",
-    "2 receipts",
+    "sent a receipt twice",
     pipeline.edited(
         (
             "for_each(event, pay)",
@@ -249,9 +247,21 @@ pipeline.wrong(
 pipeline.wrong(
     "three seconds for a batch",
     "times-out",
-    "in a spike",
+    "stopped after 3 seconds",
     pipeline.edited()
     + "lambda_.update_function_configuration(FunctionName='inventory-worker', Timeout=3)",
+)
+pipeline.wrong(
+    "batches of a hundred",
+    "times-out",
+    "stopped after 30 seconds",
+    pipeline.edited((PARTIAL, f"{PARTIAL} BatchSize=100, MaximumBatchingWindowInSeconds=1,")),
+)
+api.wrong(
+    "true as an amount",
+    "bad-order-published",
+    "amount true",
+    api.edited(('type(order["amount"]) is int', 'isinstance(order["amount"], int)')),
 )
 
 CASES = [api, pipeline]

@@ -9,6 +9,7 @@ from ...shared.moto_service import MotoService
 from . import table_deletion
 from .permissions import needs
 from .time_to_live import TimeToLive
+from .tokens import Tokens
 
 
 class DynamoDb(MotoService):
@@ -24,6 +25,7 @@ class DynamoDb(MotoService):
     def __init__(self, cloud: Core) -> None:
         super().__init__(cloud)
         self._time_to_live = TimeToLive(cloud)
+        self._tokens = Tokens(cloud.clock)
 
     def resource_names(self) -> Iterable[str]:
         regions = self._cloud.gateway.regions
@@ -36,6 +38,11 @@ class DynamoDb(MotoService):
             return self._time_to_live.update(call)
         if call.operation == "ListTables" and not moto_backend.is_loaded("dynamodb"):
             return {"TableNames": []}
+        if call.operation == "TransactWriteItems":
+            return self._tokens.once(call, self._pass_on)
+        return self._pass_on(call)
+
+    def _pass_on(self, call: Call) -> Json:
         response = call.ask_moto(call)
         if "Error" not in response:
             self._time_to_live.note(call)

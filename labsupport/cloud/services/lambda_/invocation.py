@@ -94,9 +94,6 @@ class Invocation:
         self.cloud.limits.note_spin(self.target.function.name)
         self._task.kill()
 
-    def go_cold(self) -> None:
-        self.target.version.idle.clear()
-
     def exit(self, status: object) -> None:
         reason = f"with error: exit status {status}" if status else "without providing a reason"
         self._abort("error", "Runtime.ExitError", f"Runtime exited {reason}")

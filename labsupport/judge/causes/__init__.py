@@ -1,0 +1,20 @@
+"""Why some work came to harm. Of settings, what a repair bears out; of code, what was seen."""
+
+from collections.abc import Iterator
+
+from ...blueprint import Blueprint
+from ..findings import Cause, Outcome
+from . import missing, repeated, settings
+from .case import Case
+
+
+def suspects(outcome: Outcome, built: Blueprint) -> Iterator[Cause]:
+    """The likeliest first. The last needs no repair to bear it out."""
+    case = Case(outcome, built)
+    yield from settings.suspects(case)
+    if case.harm.fate == "out of order":
+        yield repeated.why_early(case)
+    elif case.harm.fate == "repeated":
+        yield repeated.why(case)
+    else:
+        yield missing.why(case)

@@ -1,0 +1,46 @@
+"""One harmed piece of work, with the facts that any account of it starts from."""
+
+from typing import Any
+
+from ...blueprint import Blueprint
+from ...cloud import trace
+from ...cloud.runtime.arns import unqualified
+from ..findings import Cause, Outcome
+from ..stories import Attempt, Step
+
+
+class Case:
+    def __init__(self, outcome: Outcome, built: Blueprint) -> None:
+        assert outcome.harm is not None
+        self.harm, self.story, self.clean = outcome.harm, outcome.story, outcome.clean
+        self.effects = outcome.effects
+        self.work = self.harm.work.id
+        self.attempts = self.story.attempts_at(self.work)
+        self.steps = [step for attempt in self.attempts for step in attempt.about(self.work)]
+        self.paths = self.story.paths(self.work)
+        queue = built.queue(self.story.queue)
+        assert queue is not None
+        self.queue = queue
+        self.mapping = next(iter(built.mappings_from(queue.name)), None)
+        self.function = built.function(unqualified(self.mapping.function)) if self.mapping else None
+
+    def cause(self, code: str, mended_by: dict[str, Any] | None = None, /, **fields: Any) -> Cause:
+        call = self.harm.effect.call if self.harm.effect else None
+        about = {"work": self.work, "queue": self.queue.name, "call": call}
+        return Cause(code, about | fields, mended_by or {})
+
+    def reading(self, attempt: Attempt) -> trace.ResponseRead | None:
+        reads = (e for e in self.story.events if isinstance(e, trace.ResponseRead))
+        return next((read for read in reads if read.run == attempt.run), None)
+
+    def was_listed(self, attempt: Attempt) -> bool:
+        own = {hop.message for path in self.paths for hop in path.hops}
+        return (read := self.reading(attempt)) is not None and not own.isdisjoint(read.failed)
+
+    def names_its_message(self, attempt: Attempt, step: Step) -> bool:
+        own = (message for message, work in attempt.messages.items() if work == self.work)
+        return any(message in (step.key or "") for message in own)
+
+    @property
+    def was_dead_lettered(self) -> bool:
+        return any(path.of(trace.DeadLettered) for path in self.paths)

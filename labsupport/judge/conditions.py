@@ -1,0 +1,190 @@
+"""What a design must survive. The task's list and the search's trials both come from these."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from ..cloud.runtime.interference import CallFault
+from ..wording import duration, listing
+from .stories import Step
+from .trials import Fault, Move, Outage, Piece, Race, Repeat, SlowAnswer, Slowdown, Spot, Trial
+from .work import Effect, Workload
+
+# AWS's own memories: FIFO deduplication, a transaction's token, and Powertools' default record.
+_TIME_LIMITS = (5 * 60, 10 * 60, 60 * 60)
+_JUST_PAST = 10
+_LARGEST_BATCH = 100
+_CRASHES: tuple[CallFault, ...] = ("crash after", "crash before", "down", "lost answer")
+
+
+@dataclass(frozen=True)
+class Design:
+    """What the search has learnt from the settings, and from one run with nothing going wrong."""
+
+    workload: Workload
+    calls: tuple[Step, ...]
+    run_seconds: float
+    timeout: int
+    visibility: int
+    batch_size: int
+
+    def company(self, size: int, poison_at: int | None = None) -> Trial:
+        groups = itertools.cycle(self.workload.groups or [None])
+        return Trial(tuple(Piece(n, n == poison_at, next(groups)) for n in range(size)))
+
+    def lone(self, moves: Iterable[Move]) -> Iterator[Trial]:
+        return (self.company(1).plus(move, 0) for move in moves)
+
+    def calls_to(self, effect: Effect) -> list[Spot]:
+        return [call.spot for call in self.calls if call.target == effect.system]
+
+    @property
+    def last_moment(self) -> float:
+        """Of a run, at which it can still finish its work in time."""
+        return self.timeout - self.run_seconds - 0.1
+
+
+Trials = Callable[[Design], Iterable[Trial]]
+Moves = Callable[[Design], Iterable[Move]]
+
+
+def _none(design: Design) -> tuple[()]:
+    return ()
+
+
+@dataclass(frozen=True)
+class Condition:
+    words: Callable[[Workload], str]
+    counted_as: str
+    """What a pass calls one of its trials."""
+    alone: Trials
+    faults: Moves = _none
+    """Each is paired with every one of the `settings`."""
+    settings: Trials = _none
+    """The circumstances in which a fault does most harm."""
+    later_faults: Moves = _none
+    """What may befall the retry of a run that was struck."""
+
+
+def repeats(within: float) -> Condition:
+    def alone(design: Design) -> Iterator[Trial]:
+        late = [limit + _JUST_PAST for limit in _TIME_LIMITS if limit < within]
+        resends = (Repeat("resend", after) for after in (None, *late, within - _JUST_PAST))
+        return design.lone([Repeat("redelivery"), *resends])
+
+    def settings(design: Design) -> Iterator[Trial]:
+        """A claim that is too short shows late in its run, and a wrong key before the retry."""
+        late_in_the_run = max(0, design.last_moment - design.run_seconds - 0.3)
+        before_the_retry = max(0, design.visibility - 1)
+        moves = Repeat("resend", before_the_retry), Repeat("redelivery", late_in_the_run)
+        return design.lone(moves)
+
+    def words(work: Workload) -> str:
+        changed = listing(f"`{field}`" for field in work.resent_with)
+        return (
+            f"a message that SQS delivers again, or that the app sends again within "
+            f"{duration(within)}{f', with a new {changed}' if changed else ''}"
+        )
+
+    return Condition(words, "repeat", alone, settings=settings)
+
+
+def races() -> Condition:
+    def alone(design: Design) -> Iterator[Trial]:
+        gaps = range(1, len(design.calls))
+        return design.lone(Race(mine, other) for other in (None, *gaps) for mine in gaps)
+
+    def on_the_retry(design: Design) -> list[Race]:
+        """Taking a claim over may need a call more than making one."""
+        return [Race(call, None, after_runs=1) for call in range(1, len(design.calls) + 1)]
+
+    words = "two copies of a message at once, either of which may pause at any outside call"
+    return Condition(lambda _: words, "race", alone, later_faults=on_the_retry)
+
+
+def crashes(*, twice: bool) -> Condition:
+    """With `twice`, the retry may be struck too."""
+
+    def faults(design: Design) -> list[Fault]:
+        return [Fault(kind, call.spot) for kind in _CRASHES for call in design.calls]
+
+    def later_faults(design: Design) -> list[Fault]:
+        return [replace(fault, is_second=True) for fault in faults(design)] if twice else []
+
+    words = "at any outside call: a crash before or after it, a failure, or a lost answer"
+    words += ", and another on the retry" if twice else ""
+    alone: Trials = lambda design: design.lone(faults(design))  # noqa: E731
+    return Condition(lambda _: words, "fault", alone, faults, later_faults=later_faults)
+
+
+def failures(effect: Effect) -> Condition:
+    """The system itself says no, once."""
+
+    def faults(design: Design) -> list[Fault]:
+        return [Fault("function error", call) for call in design.calls_to(effect)]
+
+    return Condition(
+        lambda work: f"a good {work.noun} for which `{effect.call}` fails the first time",
+        "failure",
+        lambda design: design.lone(faults(design)),
+        faults,
+    )
+
+
+def slow(effect: Effect) -> Condition:
+    def faults(design: Design) -> list[SlowAnswer]:
+        return [SlowAnswer(call, design.last_moment) for call in design.calls_to(effect)]
+
+    return Condition(
+        lambda _: f"`{effect.call}` taking nearly all of the function's timeout",
+        "slow answer",
+        lambda design: design.lone(faults(design)),
+        faults,
+    )
+
+
+def outage(effect: Effect, seconds: int) -> Condition:
+    move = Outage(effect.system, seconds, "function error")
+    return Condition(
+        lambda _: f"`{effect.call}` failing for {duration(seconds)}",
+        "outage",
+        lambda design: design.lone([move]),
+        lambda _: [move],
+    )
+
+
+def batches(of: int) -> Condition:
+    def company(design: Design) -> list[Trial]:
+        return [design.company(of)]
+
+    def words(work: Workload) -> str:
+        return f"{of} {work.plural or work.noun + 's'} at once"
+
+    return Condition(words, "full load", company, settings=company)
+
+
+def poison(among: int) -> Condition:
+    def alone(design: Design) -> list[Trial]:
+        return [design.company(1, 0), *(design.company(among, place) for place in range(among))]
+
+    def words(work: Workload) -> str:
+        others = f"{among} {work.plural or work.noun + 's'}"
+        return f"one that can never succeed, at any place among {others} that come at once"
+
+    return Condition(words, "poison pill", alone, settings=alone)
+
+
+def bursts(of: int, effect: Effect, *, slower_by: float) -> Condition:
+    """At least a full batch, at the size that is configured."""
+
+    def alone(design: Design) -> list[Trial]:
+        size = max(of, min(design.batch_size, _LARGEST_BATCH))
+        return [design.company(size).plus(Slowdown(effect.system, slower_by), 0)]
+
+    def words(work: Workload) -> str:
+        return (
+            f"a spike of {of} {work.plural or work.noun + 's'}, or a full batch if that is more, "
+            f"with `{effect.call}` {duration(slower_by)} slower each time"
+        )
+
+    return Condition(words, "spike", alone)

@@ -1,0 +1,188 @@
+"""Making one trial's moves at a handler's outside calls, and noting each call."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..blueprint import Blueprint
+from ..cloud import Cloud, trace
+from ..cloud.runtime.clock import Signal
+from ..cloud.runtime.interference import CallFault
+from ..cloud.runtime.journeys import label_of
+from ..cloud.runtime.service import Call, Json
+from ..cloud.runtime.tasks import Run
+from .stories import Attempt, Step
+from .trials import Fault, Outage, Race, SlowAnswer, Slowdown, Trial
+from .work import Effect, Work
+
+_GLANCE_SECONDS = 0.01
+_LONGEST_HOLD_SECONDS = 1.5
+_LASTING: tuple[CallFault, ...] = ("down",)
+
+
+class Director:
+    def __init__(
+        self,
+        cloud: Cloud,
+        built: Blueprint,
+        queue_arn: str,
+        effects: Sequence[Effect],
+        trial: Trial,
+        works: Mapping[int, Work],
+    ) -> None:
+        self.attempts: dict[int, Attempt] = {}
+        self.begun = {number: Signal() for number in works}
+        self.copies: dict[int, Callable[[], None]] = {}
+        """For each piece, a way to have SQS deliver it again."""
+        self._cloud, self._built, self._effects, self._moves = cloud, built, effects, trial.moves
+        self._queue = cloud.sqs.queues[queue_arn]
+        self._pieces = {work.id: number for number, work in works.items()}
+        self._start, self._first_event = cloud.clock.now, len(cloud.trace)
+        self._working_on: defaultdict[str, list[Attempt]] = defaultdict(list)
+        self._last_call: dict[int, Json] = {}
+
+    def run_started(self, run: Run) -> None:
+        held = (self._queue.messages.get(track) for track in run.messages)
+        own = [(m, work) for m in held if m and (work := label_of(m.body)) in self._pieces]
+        if not own:
+            return
+        messages = {message.id: work for message, work in own}
+        self.attempts[run.number] = Attempt(run.number, run.function, self._now, messages)
+        for message, work in own:
+            piece = self._pieces[work]
+            if not self.begun[piece].fired:
+                self.begun[piece].fire()
+                if copy := self._cloud.sqs.copy_of(message.track):
+                    self.copies[piece] = copy
+            earlier = len(self._working_on[work])
+            races = (move for move in self._moves if isinstance(move, Race))
+            if piece in self.copies and any(
+                (r.piece, r.after_runs) == (piece, earlier) for r in races
+            ):
+                self.copies.pop(piece)()
+
+    def fault_for(self, run: Run, call: Call, target: str) -> CallFault | None:
+        attempt, fault = self.attempts.get(run.number), None
+        if attempt and self._last_call.get(run.number) is call.params:  # the SDK is retrying
+            fault = attempt.steps[-1].fault if attempt.steps[-1].fault in _LASTING else None
+        elif attempt:
+            self._last_call[run.number] = call.params
+            fault = self._begin_step(run, attempt, call, target)
+        for move in self._moves:
+            if isinstance(move, Slowdown) and target == move.system:
+                self._cloud.clock.wait(move.seconds)
+            if isinstance(move, Outage) and target == move.system:
+                fault = move.kind if self._now < self._start + move.seconds else fault
+        if attempt and fault:
+            attempt.steps[-1].fault = fault
+        return fault
+
+    def answered(self, run: Run, called: trace.Called, response: Json) -> None:
+        if (attempt := self.attempts.get(run.number)) is None:
+            return
+        step = attempt.steps[-1]
+        step.was_made, step.error, step.found = True, called.error, called.found
+        step.error_message = response.get("Error", {}).get("Message", "")
+        for move in self._moves:
+            if isinstance(move, SlowAnswer) and self._strikes(attempt, move):
+                self._cloud.clock.wait(max(0, attempt.started + move.until - self._now))
+
+    @property
+    def _now(self) -> float:
+        return self._cloud.clock.now
+
+    def _begin_step(self, run: Run, attempt: Attempt, call: Call, target: str) -> CallFault | None:
+        work = self._work_named_in(call.params, attempt)
+        if attempt not in self._working_on[work]:
+            self._working_on[work].append(attempt)
+        requests = list(_table_requests(call))
+        conditional = any("ConditionExpression" in request for request in requests)
+        key = self._item_key(requests) if requests else self._idempotency_key(call, target)
+        token = call.params.get("ClientRequestToken")
+        alike = [s for s in attempt.about(work) if s.spot[:2] == (call.operation, target)]
+        about = call.service, call.operation, target, len(alike)
+        attempt.steps.append(Step(self._now, work, *about, key, conditional, token))
+        for move in self._moves:
+            if isinstance(move, Race):
+                self._await_turn(run, attempt, move)
+            if isinstance(move, Fault) and self._strikes(attempt, move):
+                return move.kind
+        attempt.steps[-1].at = self._now
+        return None
+
+    def _work_named_in(self, params: Json, attempt: Attempt) -> str:
+        """A call that names none, as with a hashed key, is about the same one as the last."""
+        if len(set(attempt.messages.values())) > 1:
+            text = repr(params)
+            for message, work in attempt.messages.items():
+                if message in text or re.search(rf"{re.escape(work)}(?!\d)", text):
+                    return work
+        return attempt.steps[-1].work if attempt.steps else next(iter(attempt.messages.values()))
+
+    def _item_key(self, requests: list[Json]) -> str | None:
+        table = next(
+            (t for t in self._built.tables if t.name == requests[0].get("TableName")), None
+        )
+        item = requests[0].get("Key") or requests[0].get("Item") or {}
+        names = [part["AttributeName"] for part in table.settings["KeySchema"]] if table else []
+        parts = [str(value) for name in names for value in item.get(name, {}).values()]
+        return " ".join(parts) or None
+
+    def _idempotency_key(self, call: Call, target: str) -> str | None:
+        for effect in self._effects:
+            if effect.key_field and target == effect.system:
+                with suppress(ValueError, TypeError, KeyError):
+                    key: str | None = json.loads(call.params["Payload"])[effect.key_field]
+                    return key
+        return None
+
+    def _is_attempt(self, attempt: Attempt, piece: int, place: int) -> bool:
+        """Whether this run is now at that piece, after `place` others were."""
+        work = attempt.steps[-1].work
+        return self._pieces[work] == piece and self._working_on[work].index(attempt) == place
+
+    def _strikes(self, attempt: Attempt, move: Fault | SlowAnswer) -> bool:
+        step = attempt.steps[-1]
+        if step.spot != move.spot:
+            return False
+        if not (isinstance(move, Fault) and move.is_second):
+            return self._is_attempt(attempt, move.piece, 0)
+        struck = [a for a in self.attempts.values() if any(s.fault for s in a.about(step.work))]
+        return self._pieces[step.work] == move.piece and len(struck) == 1 and attempt not in struck
+
+    def _is_at(self, attempt: Attempt, piece: int, place: int, call: int | None) -> bool:
+        made = len(attempt.about(attempt.steps[-1].work)) - 1
+        return made == call and self._is_attempt(attempt, piece, place)
+
+    def _await_turn(self, run: Run, attempt: Attempt, race: Race) -> None:
+        """A copy that waits for the other, as on a lock, is not kept waiting until it times out."""
+        first, second = race.after_runs, race.after_runs + 1
+        if self._is_at(attempt, race.piece, first, race.call):
+            other, stop = second, race.other_calls
+        elif self._is_at(attempt, race.piece, second, 0):
+            other, stop = first, race.call
+        elif self._is_at(attempt, race.piece, second, race.other_calls):
+            other, stop = first, None
+        else:
+            return
+        patience = min(self._now + _LONGEST_HOLD_SECONDS, (self._now + run.deadline) / 2)
+        while self._now < patience and not self._has_reached(attempt.steps[-1].work, other, stop):
+            self._cloud.clock.wait(_GLANCE_SECONDS)
+
+    def _has_reached(self, work: str, place: int, call: int | None) -> bool:
+        if place >= len(self._working_on[work]):
+            return False
+        attempt = self._working_on[work][place]
+        if call is not None and len(attempt.about(work)) > call:
+            return True
+        since = self._cloud.trace[self._first_event :]
+        return any(isinstance(e, trace.Finished) and e.run == attempt.run for e in since)
+
+
+def _table_requests(call: Call) -> Iterator[Any]:
+    if call.service == "dynamodb":
+        steps = call.params.get("TransactItems")
+        yield from (r for step in steps for r in step.values()) if steps else [call.params]

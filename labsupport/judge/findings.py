@@ -1,0 +1,58 @@
+"""What a search found, as data. Verdicts, pictures and `why` are all worded from these."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from .stories import Story
+from .work import Effect, Work
+
+Fate = Literal["done", "repeated", "lost", "set aside", "stuck", "out of order"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What became of one piece of work."""
+
+    work: Work
+    fate: Fate
+    is_harm: bool = True
+    effect: Effect | None = None
+    """The one that was repeated, missing or early. With none, the finding is about its message."""
+    times: int = 0
+    where: str | None = None
+    """The queue that holds it at the end."""
+    overtook: str | None = None
+    limit: float | None = None
+    """The seconds within which it should have been set aside, if it came later."""
+
+
+@dataclass(frozen=True)
+class Cause:
+    code: str
+    fields: Mapping[str, Any] = field(default_factory=dict)
+    mended_by: Mapping[str, Any] = field(default_factory=dict)
+    """The settings with which the same story was played again, and ended well."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    story: Story
+    findings: tuple[Finding, ...]
+    """One for each piece. The harms come first, in the order of the guarantees."""
+    clean: Story
+    """A story in which nothing goes wrong, for what the handler's calls are."""
+    effects: tuple[Effect, ...]
+
+    @property
+    def harm(self) -> Finding | None:
+        return self.findings[0] if self.findings[0].is_harm else None
+
+
+@dataclass(frozen=True)
+class Report:
+    shown: Outcome
+    """The smallest story that hurts. After a pass, the most eventful one."""
+    tried: Counter[str]
+    cause: Cause | None = None

@@ -1,0 +1,54 @@
+"""Changing a setting in the copy for a moment, to learn whether it is the cause."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from ..cloud.runtime.arns import unqualified
+from .playing import Player
+
+
+@contextmanager
+def applied(player: Player, settings: Mapping[str, Any]) -> Iterator[None]:
+    """The settings have AWS's names, and belong to the queue, its mapping or its function."""
+    before = {name: _swap(player, name, value) for name, value in settings.items()}
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            _swap(player, name, value)
+
+
+def _swap(player: Player, name: str, value: Any) -> Any:
+    """Returns what the design has."""
+    builder, built = player.builder, player.built
+    queue, mapping = (
+        built.queue(player.workload.queue),
+        built.mappings_from(player.workload.queue)[0],
+    )
+    function = built.function(unqualified(mapping.function))
+    assert queue is not None
+    assert function is not None
+    named = {"FunctionName": function.name}
+    with builder.cloud.restoring():
+        match name:
+            case "BatchSize" | "FunctionResponseTypes" | "MaximumBatchingWindowInSeconds":
+                builder.lambda_.update_event_source_mapping(UUID=mapping.uuid, **{name: value})
+                return mapping.settings.get(name, [])
+            case "ReservedConcurrentExecutions" if value is None:
+                builder.lambda_.delete_function_concurrency(**named)
+                return function.reserved_concurrency
+            case "ReservedConcurrentExecutions":
+                builder.lambda_.put_function_concurrency(**named, **{name: value})
+                return function.reserved_concurrency
+            case "Timeout":
+                builder.lambda_.update_function_configuration(**named, Timeout=value)
+                return function.timeout
+            case "maxReceiveCount":
+                policy = json.dumps({"deadLetterTargetArn": queue.dead_letter_queue, name: value})
+                attributes, before = {"RedrivePolicy": policy}, queue.max_receive_count
+            case _:
+                attributes, before = {name: str(value)}, int(queue.attributes[name])
+        builder.sqs.set_queue_attributes(QueueUrl=player.queue.url, Attributes=attributes)
+        return before

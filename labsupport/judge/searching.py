@@ -1,0 +1,155 @@
+"""Each condition alone, then pairs, then seeded mixes. A failure is shrunk while it still hurts.
+
+The budgets are counts of trials, never times, so that a verdict is the same on every machine.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from ..blueprint import Blueprint
+from ..cloud.runtime.arns import unqualified
+from ..staging import Builder
+from . import causes, repairs
+from .conditions import Condition, Design
+from .findings import Cause, Outcome, Report
+from .guarantees import Guarantee, findings_in
+from .playing import Player
+from .stories import Story
+from .trials import Aimed, Fault, Piece, Trial
+from .work import Workload
+
+MOST_ALONE = 60
+"""For each condition."""
+MOST_PAIRS, MOST_WITH_POISON = 40, 12
+MIXES = 8
+SHRINKING_PIECES = 120
+"""In all the trials that shrink a story, together."""
+PLAIN, PAIRS, MIXED = "plain run", "pair", "deeper combination"
+
+
+def search(
+    builder: Builder,
+    built: Blueprint,
+    workload: Workload,
+    guarantees: Sequence[Guarantee],
+    conditions: Sequence[Condition],
+    dice: random.Random,
+    say: Callable[[str], object] = lambda _: None,
+) -> Report:
+    """`builder` works in a copy of the design, which `built` describes."""
+    workload.prepare(builder)
+    effects = tuple(dict.fromkeys(g.effect for g in guarantees if g.effect))
+    player = Player(builder, built, workload, effects, max(g.kept_for for g in guarantees))
+    lone = Trial((Piece(0, group=next(iter(workload.groups), None)),))
+    clean = player.play(lone)
+
+    def judged(story: Story) -> Outcome:
+        return Outcome(story, findings_in(story, guarantees), clean, effects)
+
+    def play(trial: Trial) -> Outcome:
+        return judged(player.play(trial))
+
+    shown, tried = judged(clean), Counter([PLAIN])
+    if not shown.harm:
+        # The second piece is like the first in all but its id.
+        plan = [(PLAIN, lone), *_plan(_design(player, clean), conditions, dice)]
+        for number, (kind, trial) in enumerate(plan, 1):
+            if not tried[kind] or number % 10 == 0:
+                say(f"story {number} of {len(plan)}")
+            tried[kind] += 1
+            outcome = play(trial)
+            if outcome.harm or _eventfulness(outcome.story) > _eventfulness(shown.story):
+                shown = outcome
+            if outcome.harm:
+                break
+    if not shown.harm:
+        return Report(shown, tried)
+
+    def replay(trial: Trial) -> Outcome:
+        player.go_cold()  # or what a warm handler remembers of other stories would blur this one
+        return play(trial)
+
+    shown = _shrunk(shown, replay)
+    return Report(shown, tried, _cause_of(shown, player, replay))
+
+
+def _design(player: Player, clean: Story) -> Design:
+    [attempt, *_], built = clean.attempts, player.built
+    queue, function = built.queue(clean.queue), built.function(unqualified(attempt.function))
+    assert queue is not None
+    assert function is not None
+    seconds = (attempt.ending.at if attempt.ending else clean.end) - attempt.started
+    size = max(mapping.batch_size for mapping in built.mappings_from(clean.queue))
+    calls = tuple(attempt.steps)
+    return Design(player.workload, calls, seconds, function.timeout, queue.visibility, size)
+
+
+def _plan(
+    design: Design, conditions: Sequence[Condition], dice: random.Random
+) -> Iterator[tuple[str, Trial]]:
+    for condition in conditions:
+        alone = _at_most(MOST_ALONE, list(condition.alone(design)), dice)
+        yield from ((condition.counted_as, trial) for trial in alone)
+    faults = [fault for condition in conditions for fault in condition.faults(design)]
+    settings = [trial for condition in conditions for trial in condition.settings(design)]
+    pairs = dict.fromkeys(
+        setting.plus(fault, piece)
+        for setting in settings
+        for fault in faults
+        for piece in (setting.good if isinstance(fault, Aimed) else [0])
+    )
+    plain = [trial for trial in pairs if len(trial.good) == len(trial.pieces)]
+    poisoned = [trial for trial in pairs if len(trial.good) < len(trial.pieces)]
+    chosen = _at_most(MOST_PAIRS, plain, dice)
+    chosen += _at_most(min(MOST_WITH_POISON, MOST_PAIRS - len(chosen)), poisoned, dice)
+    yield from ((PAIRS, trial) for trial in chosen)
+    later = [fault for condition in conditions for fault in condition.later_faults(design)]
+    if faults and later:
+        # A run that dies after its first call leaves the most for its retry to clear up.
+        [after_a_death] = design.lone(faults[:1])
+        deadliest = [m for m in later if not isinstance(m, Fault) or m.kind == "crash after"]
+        yield from ((PAIRS, after_a_death.plus(move, 0)) for move in deadliest)
+        bases = [*design.lone(faults), *plain]
+        for base in dice.choices(bases, k=MIXES):
+            yield MIXED, base.plus(dice.choice(later), dice.choice(base.good))
+
+
+def _at_most(number: int, trials: list[Trial], dice: random.Random) -> list[Trial]:
+    """In their order, which has the cheap and the telling ones first."""
+    places = dice.sample(range(len(trials)), min(number, len(trials)))
+    return [trials[place] for place in sorted(places)]
+
+
+def _eventfulness(story: Story) -> tuple[bool, int, int]:
+    troubles = len(story.trial.moves) + any(piece.is_poison for piece in story.trial.pieces)
+    return len(story.attempts) > 1, troubles, len(story.works)
+
+
+def _shrunk(outcome: Outcome, play: Callable[[Trial], Outcome]) -> Outcome:
+    """The harm must stay of the same kind, or the story would drift to another mistake."""
+    seen, budget = {outcome.story.trial}, SHRINKING_PIECES
+    candidates = outcome.story.trial.smaller()
+    while budget > 0 and (trial := next(candidates, None)):
+        if trial not in seen:
+            seen.add(trial)
+            budget -= len(trial.pieces)
+            if _kind_of_harm(smaller := play(trial)) == _kind_of_harm(outcome):
+                outcome, candidates = smaller, trial.smaller()
+    return outcome
+
+
+def _kind_of_harm(outcome: Outcome) -> object:
+    harm = outcome.harm
+    return harm and (harm.fate, harm.work.is_poison, harm.effect)
+
+
+def _cause_of(outcome: Outcome, player: Player, play: Callable[[Trial], Outcome]) -> Cause:
+    """A setting is blamed only if the same story ends well once it is repaired."""
+    for cause in causes.suspects(outcome, player.built):
+        if not cause.mended_by:
+            return cause
+        with repairs.applied(player, cause.mended_by):
+            if not play(outcome.story.trial).harm:
+                return cause
+    raise AssertionError("The last suspect is always what was seen.")

@@ -1,0 +1,114 @@
+"""What happened in one trial, as the search saw it from inside."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..cloud import trace
+from ..cloud.runtime.arns import name_of
+from ..cloud.runtime.interference import CallFault
+from ..cloud.runtime.journeys import Journey, journeys, label_of, still_queued
+from .trials import Spot, Trial
+from .work import Effect, Work
+
+_READS = ("GetItem", "Query", "Scan", "BatchGetItem", "TransactGetItems", "DescribeTable")
+_REFUSALS = ("ConditionalCheckFailedException", "TransactionCanceledException")
+
+
+@dataclass
+class Step:
+    """One outside call, with the SDK's own retries of it."""
+
+    at: float
+    work: str
+    """The piece that it is about: the last one that a call of its run has named."""
+    service: str
+    operation: str
+    target: str
+    earlier: int
+    """How many calls of this operation and target its attempt had made about the piece."""
+    key: str | None
+    """Of the table's item, or the idempotency key that an outside system was given."""
+    is_conditional: bool
+    token: str | None
+    """A transaction's ClientRequestToken."""
+    fault: CallFault | None = None
+    was_made: bool = False
+    error: str = ""
+    error_message: str = ""
+    found: bool | None = None
+
+    @property
+    def spot(self) -> Spot:
+        return Spot(self.operation, self.target, self.earlier)
+
+    @property
+    def is_on_table(self) -> bool:
+        return self.service == "dynamodb"
+
+    @property
+    def is_write(self) -> bool:
+        return self.is_on_table and self.operation not in _READS
+
+    @property
+    def was_refused(self) -> bool:
+        return self.error in _REFUSALS
+
+    @property
+    def took_effect(self) -> bool:
+        return self.was_made and not self.error
+
+
+@dataclass(eq=False)
+class Attempt:
+    """One run of the consumer."""
+
+    run: int
+    function: str
+    started: float
+    messages: dict[str, str]
+    """The id of each message in its batch, and whose it is."""
+    steps: list[Step] = field(default_factory=list)
+    ending: trace.Finished | None = None
+
+    def about(self, work: str) -> list[Step]:
+        return [step for step in self.steps if step.work == work]
+
+    def did(self, effect: Effect, work: str) -> list[Step]:
+        return [s for s in self.about(work) if s.target == effect.system and s.took_effect]
+
+    @property
+    def outcome(self) -> trace.Outcome | None:
+        return self.ending.outcome if self.ending else None
+
+
+@dataclass
+class Story:
+    trial: Trial
+    works: dict[int, Work]
+    """By the number of its piece."""
+    queue: str
+    events: Sequence[trace.Event]
+    attempts: list[Attempt]
+    start: float
+    end: float
+
+    @cached_property
+    def _journeys(self) -> list[Journey]:
+        return journeys(self.events)
+
+    @cached_property
+    def _queued(self) -> list[trace.Sent]:
+        return still_queued(self.events)
+
+    def attempts_at(self, work: str) -> list[Attempt]:
+        return [attempt for attempt in self.attempts if work in attempt.messages.values()]
+
+    def paths(self, work: str) -> list[Journey]:
+        """Of each of its messages that reached the queue."""
+        own = (journey for journey in self._journeys if journey.label == work)
+        return [j for j in own if any(name_of(hop.where) == self.queue for hop in j.hops)]
+
+    def queues_holding(self, work: str) -> list[str]:
+        """At the end."""
+        return sorted({name_of(s.where) for s in self._queued if label_of(s.body) == work})

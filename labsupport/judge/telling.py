@@ -1,0 +1,161 @@
+"""A report in words: the fate of each piece of work, and what befell it."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from ..wording import count, duration, listing, times
+from .findings import Finding, Outcome, Report
+from .stories import Attempt, Step
+from .trials import Outage, Race, Repeat, SlowAnswer, Slowdown
+
+_MOST_CLAUSES = 3
+
+
+class Trouble(NamedTuple):
+    """Something that the search did, for a picture to mark."""
+
+    start: float
+    end: float
+    words: str
+
+
+def fate(finding: Finding, several: bool = False) -> str:
+    """What follows the work's name."""
+    was, is_ = ("were", "are") if several else ("was", "is")
+    done = finding.effect.done if finding.effect else None
+    match finding.fate:
+        case "repeated":
+            return f"{was} {done} {times(finding.times)}"
+        case "out of order":
+            return f"{was} {done} before {finding.overtook}"
+        case "lost":
+            return f"{was} lost, and never {done}" if done else f"{was} lost, and {is_} in no queue"
+        case "stuck" | "set aside" if not (done or finding.work.is_poison):
+            return f"{was} done, yet {is_} {finding.fate} in {finding.where}"
+        case "stuck":
+            return f"{is_} stuck in {finding.where}{f', and {was} never {done}' if done else ''}"
+        case "set aside" if finding.limit:
+            return f"{was} set aside in {finding.where}, but not within {duration(finding.limit)}"
+        case "set aside":
+            return f"{was} set aside in {finding.where}{f', and never {done}' if done else ''}"
+    return f"{was} done"
+
+
+def briefly(finding: Finding) -> str:
+    """For the end of a row."""
+    done = finding.effect.done if finding.effect else None
+    if finding.fate == "repeated":
+        return f"{done} {times(finding.times)}"
+    if finding.limit:
+        return "set aside late"
+    return (
+        f"{finding.fate}, not {done}" if done and finding.fate != "out of order" else finding.fate
+    )
+
+
+def name(finding: Finding) -> str:
+    return f"{finding.work.id} (poison)" if finding.work.is_poison else finding.work.id
+
+
+def fates(findings: tuple[Finding, ...]) -> list[str]:
+    """One clause for each fate, the harms first."""
+    alike: defaultdict[tuple[str, bool], list[Finding]] = defaultdict(list)
+    for finding in findings:
+        alike[fate(finding), finding.work.is_poison].append(finding)
+    return [
+        f"{listing(map(name, same), most=3)} {fate(same[0], len(same) > 1)}"
+        for same in alike.values()
+    ]
+
+
+def title(outcome: Outcome) -> str:
+    return f"From {outcome.story.queue}: {'; '.join(fates(outcome.findings)[:_MOST_CLAUSES])}"
+
+
+def headline(outcome: Outcome) -> str:
+    """What befell the work, and then the harm."""
+    works, harm = outcome.story.works.values(), fates(outcome.findings)[0]
+    befell = [trouble.words for trouble in troubles(outcome)]
+    poison = [w.id for w in works if w.is_poison and outcome.findings[0].work != w]
+    befell += [f"{listing(poison)} can never succeed"] if poison else []
+    befell = [f"{len(works)} were sent at once", *befell] if len(works) > 1 else befell
+    if befell:
+        return f"{', and '.join(befell)}; {harm}."
+    return (
+        f"{harm}." if outcome.findings[0].work.is_poison else f"with nothing going wrong, {harm}."
+    )
+
+
+def what_was_tried(report: Report) -> str:
+    kinds = listing((count(number, kind) for kind, number in report.tried.items()), most=99)
+    return f"it held in all {report.tried.total()} stories: {kinds}."
+
+
+def troubles(outcome: Outcome) -> list[Trouble]:
+    story, found = outcome.story, []
+    outages = [move for move in story.trial.moves if isinstance(move, Outage)]
+    for attempt in story.attempts:
+        for step in attempt.steps:
+            if step.fault and step.target not in (outage.system for outage in outages):
+                found.append(Trouble(step.at, step.at, _fault(outcome, attempt, step)))
+    for move in story.trial.moves:
+        match move:
+            case Outage():
+                words = f"{move.system} was down for {duration(move.seconds)}"
+                found.append(Trouble(story.start, story.start + move.seconds, words))
+            case Slowdown():
+                words = f"each call to {move.system} took {duration(move.seconds)} more"
+                found.append(Trouble(story.start, story.start, words))
+            case Repeat() | Race() | SlowAnswer():
+                found += _aimed(outcome, move)
+    return sorted(found)
+
+
+def _aimed(outcome: Outcome, move: Repeat | Race | SlowAnswer) -> list[Trouble]:
+    story = outcome.story
+    work = story.works[move.piece].id
+    if isinstance(move, Repeat):
+        arrivals = [path.sent.at for path in story.paths(work)][1:2]
+        how = (
+            f"SQS delivered {work} again"
+            if move.how == "redelivery"
+            else f"the app sent {work} again"
+        )
+        when = "" if move.after is None else f" after {duration(move.after)}"
+        return [Trouble(at, at, how + when) for at in arrivals]
+    attempts = sorted((a for a in story.attempts if a.about(work)), key=lambda a: a.run)
+    attempts = attempts[move.after_runs :] if isinstance(move, Race) else attempts
+    if not attempts:
+        return []
+    steps = attempts[0].about(work)
+    if isinstance(move, SlowAnswer):
+        end, slow = attempts[0].started + move.until, [s for s in steps if s.spot == move.spot]
+        return [
+            Trouble(s.at, end, f"{_doing(outcome, s)} took {duration(end - s.at)}") for s in slow
+        ]
+    if move.call >= len(steps):
+        return []
+    step = steps[move.call]
+    between = f"between {_doing(outcome, steps[move.call - 1])} and {_doing(outcome, step, 'it')}"
+    held = "the retry" if move.after_runs else "the first"
+    return [Trouble(step.at, step.at, f"a second copy ran while {held} was {between}")]
+
+
+def _fault(outcome: Outcome, attempt: Attempt, step: Step) -> str:
+    doing = _doing(outcome, step)
+    if step.fault in ("down", "function error"):
+        return f"a call failed while {doing}"
+    if step.fault == "lost answer":
+        return f"the answer was lost after {doing}"
+    run = "a run" if attempt is outcome.story.attempts_at(step.work)[0] else "the retry"
+    return f"{run} was killed {'after' if step.fault == 'crash after' else 'before'} {doing}"
+
+
+def _doing(outcome: Outcome, step: Step, work: str | None = None) -> str:
+    work = work or step.work
+    for effect in outcome.effects:
+        if step.target == effect.system:
+            return effect.doing.format(work)
+    if not step.is_on_table:
+        return f"calling {step.operation} for {work}"
+    return f"writing {work} to the table" if step.is_write else f"looking {work} up"

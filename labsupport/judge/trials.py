@@ -1,0 +1,110 @@
+"""A trial as plain data: some pieces of work sent together, and the moves made against them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from ..cloud.runtime.interference import CallFault
+
+
+@dataclass(frozen=True)
+class Piece:
+    number: int
+    """Moves refer to it by this, so that others can be taken away."""
+    is_poison: bool = False
+    group: str | None = None
+
+
+class Spot(NamedTuple):
+    """One of an attempt's calls about a piece of work."""
+
+    operation: str
+    target: str
+    earlier: int
+    """How many like it come before."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """At one outside call. It holds through the SDK's own retries of a call that fails."""
+
+    kind: CallFault
+    spot: Spot
+    is_second: bool = False
+    """It strikes the first later run to come to the spot, after another fault has struck."""
+    piece: int = 0
+
+
+@dataclass(frozen=True)
+class SlowAnswer:
+    """The answer to this call comes at `until` seconds into the run."""
+
+    spot: Spot
+    until: float
+    piece: int = 0
+
+
+@dataclass(frozen=True)
+class Repeat:
+    how: Literal["redelivery", "resend"]
+    after: float | None = None
+    """Seconds from the start of the first attempt. None is once all is quiet."""
+    piece: int = 0
+
+
+@dataclass(frozen=True)
+class Race:
+    """Two copies at once. The first makes `call` calls, and then waits for the second."""
+
+    call: int
+    other_calls: int | None
+    """How many the second makes before the first goes on. None is all."""
+    after_runs: int = 0
+    """How many runs come before the two."""
+    piece: int = 0
+
+
+@dataclass(frozen=True)
+class Outage:
+    system: str
+    seconds: float
+    kind: CallFault
+
+
+@dataclass(frozen=True)
+class Slowdown:
+    """Every call to it takes so many seconds more."""
+
+    system: str
+    seconds: float
+
+
+Move = Fault | SlowAnswer | Repeat | Race | Outage | Slowdown
+Aimed = Fault | SlowAnswer | Repeat | Race
+
+
+@dataclass(frozen=True)
+class Trial:
+    pieces: tuple[Piece, ...]
+    moves: tuple[Move, ...] = ()
+
+    @property
+    def good(self) -> list[int]:
+        return [piece.number for piece in self.pieces if not piece.is_poison]
+
+    def plus(self, move: Move, piece: int) -> "Trial":
+        aimed = replace(move, piece=piece) if isinstance(move, Aimed) else move
+        return Trial(self.pieces, (*self.moves, aimed))
+
+    def smaller(self) -> Iterator["Trial"]:
+        """The biggest steps first."""
+        for place in range(len(self.moves)):
+            yield Trial(self.pieces, self.moves[:place] + self.moves[place + 1 :])
+        aimed_at = {move.piece for move in self.moves if isinstance(move, Aimed)}
+        size = len(self.pieces) // 2
+        while size:
+            for start in reversed(range(0, len(self.pieces), size)):
+                kept = self.pieces[:start] + self.pieces[start + size :]
+                if aimed_at <= {piece.number for piece in kept}:
+                    yield Trial(kept, self.moves)
+            size //= 2
