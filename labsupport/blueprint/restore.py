@@ -6,7 +6,10 @@ from .model import Blueprint
 
 
 def restore(blueprint: Blueprint, cloud: Cloud) -> None:
-    cloud.ids.diverge()
-    with cloud.restoring():
+    def restore_each_kind() -> None:
         for kind in KINDS.values():
             kind.restore(blueprint, cloud)
+
+    cloud.ids.diverge()
+    with cloud.restoring():
+        cloud.engine.run(restore_each_kind)  # as one job, which spares each call a change of thread
