@@ -3,7 +3,6 @@ import gc
 import pytest
 
 import labsupport
-from labsupport.cloud.runtime.engine import COLLECTION_THRESHOLDS
 from tests.account import Account
 from tests.sentences import without_their_cause
 
@@ -12,8 +11,6 @@ def pytest_collection_finish():
     """Each full collection would walk the imports and thousands of tests, which all stay."""
     gc.collect()
     gc.freeze()
-    young, middle, old = COLLECTION_THRESHOLDS
-    gc.set_threshold(young + 1, middle, old)  # not a cloud's own, so that a leak of those shows
 
 
 @pytest.fixture(autouse=True)

@@ -15,7 +15,6 @@ from typing import Any, BinaryIO, TypeVar
 
 from .. import places
 from ..cloud import simulate
-from ..cloud.runtime.engine import COLLECTION_THRESHOLDS
 
 REAL_SECONDS_PER_CALL = 90
 # What the imports make lives as long as the process, so collecting among it is wasted time.
@@ -112,7 +111,6 @@ def serve() -> None:
             cloud.client(service)
         cloud.client("iam").list_roles()
     gc.freeze()
-    gc.set_threshold(*COLLECTION_THRESHOLDS)  # between drills too
     gc.enable()
     while requests.peek():
         try:

@@ -19,7 +19,7 @@ SPIN_CPU_SECONDS = 2.0
 BLOCKED_REAL_SECONDS = 20.0
 _GLANCE_SECONDS = 0.1
 # A full collection walks the whole trace. At Python's own rate, those are an eighth of a long run.
-COLLECTION_THRESHOLDS = (5_000, 10, 100)
+_COLLECTION_THRESHOLDS = (5_000, 10, 100)
 
 T = TypeVar("T")
 
@@ -53,7 +53,7 @@ class Engine:
         self._thread = threading.Thread(target=self._serve, name="local-cloud", daemon=True)
         self._thread.start()
         self._usual_thresholds = gc.get_threshold()
-        gc.set_threshold(*COLLECTION_THRESHOLDS)
+        gc.set_threshold(*_COLLECTION_THRESHOLDS)
 
     def run(self, job: Callable[[], T]) -> T:
         if threading.current_thread() is self._thread:
