@@ -1,0 +1,20 @@
+"""Answers that were written with no sight of the checks. They take minutes, so `.ci/run` asks."""
+
+import os
+
+import pytest
+
+from tests.course.attempts import EXERCISES, attempt
+from tests.course.corpus.queues import ANSWERS
+
+
+def shared_out(answer):
+    group = pytest.mark.xdist_group(f"corpus of {EXERCISES[answer['exercise']].id}")
+    return pytest.param(answer, id=answer["name"], marks=group)
+
+
+@pytest.mark.skipif(not os.environ.get("EVENTLAB_CORPUS"), reason="EVENTLAB_CORPUS is not set")
+@pytest.mark.parametrize("answer", [shared_out(answer) for answer in ANSWERS])
+def test_right_answers_pass_and_wrong_ones_fail(answer):
+    verdict = attempt(answer["exercise"], answer["code"])
+    assert verdict.status == ("passed" if answer["right"] else "failed"), (answer["why"], verdict)
