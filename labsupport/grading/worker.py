@@ -67,12 +67,13 @@ class Worker:
             process = self.start()
             assert process.stdin is not None
             assert process.stdout is not None
-            killer = threading.Timer(REAL_SECONDS_PER_CALL, process.kill)
-            killer.start()
+            killer = _killer_of(process)
             try:
                 process.stdin.write(request)
                 process.stdin.flush()
                 while isinstance(reply := pickle.load(process.stdout), str):
+                    killer.cancel()  # a drill that reports is not stuck, however slow the machine
+                    killer = _killer_of(process)
                     if on_report:
                         on_report(reply)
                 failure, result = reply
@@ -87,6 +88,12 @@ class Worker:
         if failure:
             raise WorkerFailedError(failure)
         return result  # type: ignore[no-any-return]
+
+
+def _killer_of(process: subprocess.Popen[bytes]) -> threading.Timer:
+    killer = threading.Timer(REAL_SECONDS_PER_CALL, process.kill)
+    killer.start()
+    return killer
 
 
 WORKER = Worker()
