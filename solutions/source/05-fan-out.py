@@ -119,8 +119,8 @@ The statement has this shape. Its principal is *all* of SNS, in every account, s
 
 ### Exercise: fan out, and keep strangers out
 
-Have every order reach all three queues, and let no other topic in. There is one exception:
-`notifications` already hears from `account-events`, which is `given.other_topic`, and must go on doing so.
+Have every order reach all three queues, and let no other topic in, not even one of the same name in another
+account or Region. There is one exception: `notifications` already hears from `account-events`, which is `given.other_topic`, and must go on doing so.
 
 The first cell's `as_policy(...)` wraps statements in a policy document, and
 `sqs.get_queue_attributes` shows the one that a queue has now.
@@ -373,7 +373,7 @@ A topic can deliver to a queue anywhere. Three rules decide which client makes w
 ### Exercise: another Region, another account
 
 Send every order to `audit`, which is in another Region, and to `courier`, which is in the courier's
-account. Neither queue admits the topic yet.
+account. Neither queue admits the topic yet, and neither may admit any other.
 
 The second cell **assumes a role** in the courier's account, which lends you credentials to act there. It
 also defines `admit`, which sets the queue policy from the first exercise.

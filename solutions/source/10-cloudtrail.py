@@ -115,8 +115,8 @@ fields = ("eventSource", "eventName", "awsRegion", "sourceIPAddress", "requestPa
 """
 ### Exercise: hear of a deleted table
 
-Send on-call an email when **any** table is deleted, and for no other call. You have the topic, with
-on-call subscribed, and a bucket that is ready for a trail.
+Send on-call an email when **any** DynamoDB table is deleted, and for no other call. Other services have a
+`DeleteTable` too. You have the topic, with on-call subscribed, and a bucket that is ready for a trail.
 
 This time the topic does not let EventBridge in. Its `Policy` attribute needs a statement that allows
 `sns:Publish` to the service `events.amazonaws.com`. (A `RoleArn` on the target is the other way in.)
@@ -331,7 +331,7 @@ Targets=[{"Id": "home", "Arn": the_other_bus, "RoleArn": a_role_that_may_put_eve
 
 The company has grown into eu-west-1. Email on-call about these, and nothing else:
 
-- a table deleted here **or in eu-west-1**;
+- a DynamoDB table deleted here **or in eu-west-1**;
 - a new IAM **user**;
 - a sign-in by the **root** user.
 

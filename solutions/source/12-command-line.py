@@ -376,8 +376,8 @@ The second. An event has the API's name for a call, whichever tool made it.
 
 ### Exercise: an alert on DeleteTable
 
-Whoever is on call subscribes to `$TOPIC_ARN`. Have them told of every `DeleteTable`, and of no other call. The
-trail has been created and no more, and the topic has its default policy.
+Whoever is on call subscribes to `$TOPIC_ARN`. Have them told of every `DeleteTable` in DynamoDB, and of no other
+call, not even another service's of that name. The trail has been created and no more, and the topic has its default policy.
 
 As in lab 10, the trail must log the call, the rule must match it, and the topic must let it in. No command will
 tell you that one of them does not.

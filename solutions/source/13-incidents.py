@@ -423,7 +423,7 @@ lab.check("incident-6")
 > but no card has been charged. Every publish succeeds.
 >
 > All three queues must get every order. Security insists that `payments` stays encrypted under a key of
-> ours, and that no topic but `orders` can send to it.
+> ours, and that no topic but our own `orders` can send to it.
 """
 
 # %%
@@ -633,7 +633,7 @@ lab.check("incident-9")
 > that call yesterday, and no email came. It seems that none ever has. The company has resources here and in
 > eu-west-1.
 >
-> The tester will do the same again, and we must hear of it, but not of routine calls. There is a bucket and
+> The tester will do the same again, and we must hear of it, and of no other call. There is a bucket and
 > a role that you may use if you need them.
 """
 

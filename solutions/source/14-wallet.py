@@ -342,8 +342,8 @@ lab.game_day("identity")
 ## Alerts
 
 The company works in **ap-southeast-1** and **eu-west-1**. On-call gets an email within 5 minutes of each of these
-events, and none about everyday ones, such as a new table, a new instance or an IAM user's sign-in. The bucket
-`given.trail_bucket` is ready to take CloudTrail's logs.
+events, and none about any other, such as a new table, an IAM user's sign-in or another service's `DeleteTable`.
+The bucket `given.trail_bucket` is ready to take CloudTrail's logs.
 
 | Id | On-call hears when |
 |:--|:--|
@@ -352,7 +352,8 @@ events, and none about everyday ones, such as a new table, a new instance or an 
 | `wallet-root` | the root user signs in to the console. Take it that AWS may record that in us-east-1, us-east-2 or us-west-2. |
 
 A **security group** is EC2's firewall. The call that adds an inbound rule is `AuthorizeSecurityGroupIngress`,
-and `dir(boto3.client("ec2"))` will show you its relatives.
+and `dir(boto3.client("ec2"))` will show you its relatives. A call that creates or deletes a whole group, or edits a
+rule, may alert or not.
 
 To try a sign-in, call `lab.cloud.cloudtrail.sign_in_as_root(region="us-east-2")`.
 """

@@ -8,12 +8,12 @@ from ...cloud import trace
 from ...cloud.iam import accounts
 from ...cloud.runtime.arns import name_of
 from ...cloud.runtime.journeys import label_of
-from ...cloud.services.sns.confirmation import token_for
 from ...grading import Drill, Evidence, Exercise, MistakeError
 from ...staging import Builder, Given, Queue, Topic
 from ...wording import listing, times
 from ..shared import diagnoses, handlers, routing
 from ..shared.checkout import order
+from ..shared.look_alikes import Forgery, first_let_in, forge
 from ..shared.routing import CANCELLED, PLACED, RETURNED, SHIPPED, Published
 from .scenes import FIFO_TOPIC, OTHER_TOPIC, QUEUES, TOPIC, fanned_out, unsubscribed
 
@@ -26,26 +26,19 @@ def _place(drill: Drill, orders: int, topic: str = TOPIC) -> list[Published]:
     return [routing.publish(drill, drill.topic(topic), PLACED, one) for one in placed]
 
 
-def _forge(drill: Drill, queue_names: tuple[str, ...]) -> Published:
-    """From another topic, to which the queues' owners have been talked into subscribing."""
-    forger = drill.topic("somebody-elses-topic")
-    for queue in (queue for queue in drill.blueprint.queues if queue.name in queue_names):
-        subscribed = drill.sns.subscribe(
-            TopicArn=forger.arn, Protocol="sqs", Endpoint=queue.arn, ReturnSubscriptionArn=True
-        )
-        if queue.account != drill.cloud.account:
-            token = token_for(subscribed["SubscriptionArn"])
-            drill.sns.confirm_subscription(TopicArn=forger.arn, Token=token)
-    return routing.publish(drill, forger, PLACED, order("forged"))
+def _forge(drill: Drill, queue_names: tuple[str, ...]) -> list[Forgery]:
+    queues = (queue for queue in drill.blueprint.queues if queue.name in queue_names)
+    return forge(drill, drill.topic(TOPIC), queues)
 
 
-def _require_shut(seen: Evidence, queue_name: str, forged: Published) -> None:
+def _require_shut(seen: Evidence, queue_name: str, forged: list[Forgery]) -> None:
     queue = routing.existing_queue(seen, queue_name)
-    if routing.has_arrived(seen, queue, forged):
+    if forgery := first_let_in(seen, queue, forged):
         raise MistakeError(
             "open-policy",
-            f"another topic put a forged order in {queue.name}.",
-            f"its policy does not narrow aws:SourceArn to {TOPIC}, so other topics may send too.",
+            f"{forgery.topic} put a forged order in {queue.name}.",
+            f"its policy admits {forgery.sender.arn}. Narrow aws:SourceArn to the whole ARN of "
+            f"your {TOPIC}: its Region, its account and its name.",
         )
 
 
@@ -54,12 +47,13 @@ class FanOut(Exercise):
     title = "Fan out, and keep strangers out"
     needs = (("topic", TOPIC), ("topic", OTHER_TOPIC), *(("queue", name) for name in QUEUES))
     sent = (
-        f"3 orders to {TOPIC}, one event to {OTHER_TOPIC}, and a forged order to a third topic. "
-        "Both of those had subscribed your queues."
+        f"3 orders to {TOPIC}, one event to {OTHER_TOPIC}, and forged orders to other topics: "
+        "some with a similar name, and two with the same name in another account or Region. All "
+        "had subscribed your queues."
     )
     expected = (
         f"the 3 in each queue, the event from {OTHER_TOPIC} in notifications alone, and the "
-        "forgery denied."
+        "forgeries denied."
     )
     hints = (
         'Each queue needs `sns.subscribe` with `Protocol="sqs"` and its ARN, and a `Policy` '
@@ -77,7 +71,7 @@ class FanOut(Exercise):
         builder.feed(given.other_topic, given.notifications)
         return given
 
-    def drill(self, drill: Drill) -> tuple[list[Published], Published, Published]:
+    def drill(self, drill: Drill) -> tuple[list[Published], Published, list[Forgery]]:
         for name in self._ONE_TOPIC:
             to = {"Protocol": "sqs", "Endpoint": drill.find_queue(name).arn}
             with suppress(drill.sns.exceptions.InvalidParameterException):  # it is, in another way
@@ -104,7 +98,7 @@ class FanOut(Exercise):
             if routing.has_arrived(seen, routing.existing_queue(seen, name), other):
                 saw = "its policy admits that topic too, and only that of notifications should."
                 raise MistakeError("admits-both", f"{OTHER_TOPIC} can send to {name}.", saw)
-        return "each queue got every order, and the forgery was denied."
+        return "each queue got every order, and the forgeries were denied."
 
 
 class EncryptedQueue(Exercise):
@@ -214,8 +208,8 @@ class FarQueues(Exercise):
     id = "far-queues"
     title = "Another Region, another account"
     needs = (("topic", TOPIC), ("queue", "audit"), ("queue", "courier"))
-    sent = f"3 orders to {TOPIC}, and a forged one to another topic."
-    expected = "the 3 in audit and in courier, and the forgery denied."
+    sent = f"3 orders to {TOPIC}, and forged ones to other topics, some of them look-alikes."
+    expected = "the 3 in audit and in courier, and the forgeries denied."
     hints = (
         "A queue's policy is set with a client for *its* Region and account. A subscription is "
         "made with a client for the *topic's* Region.",
@@ -240,7 +234,7 @@ class FarQueues(Exercise):
             courier_role=accounts.OTHER_ACCOUNT_ROLE,
         )
 
-    def drill(self, drill: Drill) -> tuple[list[Published], Published]:
+    def drill(self, drill: Drill) -> tuple[list[Published], list[Forgery]]:
         return _place(drill, 3), _forge(drill, ("audit", "courier"))
 
     def judge(self, seen: Evidence) -> str:

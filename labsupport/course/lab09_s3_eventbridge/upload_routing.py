@@ -13,10 +13,11 @@ from ...staging import Builder, Given
 from ...wording import times
 from ..shared import newsroom, upload_rules
 from ..shared.bucket_diagnoses import rules_for
+from ..shared.look_alikes import foreign_uploads, upload_elsewhere
 from ..shared.newsroom import LARGE, REMOVED, TAKEDOWNS, UPLOADS, NewsroomExercise, paths_of, upload
 from ..shared.upload_rules import AUDIT, UNDELIVERED, WORKFLOW
 
-_OTHER_BUCKET, _FOREIGN = "staff-training", "video/induction.mp4"
+_FOREIGN = foreign_uploads(UPLOADS, "video/induction.mp4")
 
 
 def _received(seen: Evidence, place: str, key: str) -> list[trace.Sent]:
@@ -90,16 +91,14 @@ def _undelivered(cause: Cause, headline: str) -> MistakeError:
 
 
 def _require_this_bucket_only(seen: Evidence, place: str) -> None:
-    if _received(seen, place, _FOREIGN):
-        raise MistakeError(
-            "any-bucket",
-            f"{place} got an event of the bucket {_OTHER_BUCKET}.",
-            "all of a Region's buckets share the default bus, so the pattern must name this one.",
-        )
-
-
-def _upload_elsewhere(drill: Drill, size: int) -> None:
-    upload(drill, _FOREIGN, size, upload_rules.sending_bucket(drill, _OTHER_BUCKET).name)
+    for bucket, key in _FOREIGN.items():
+        if _received(seen, place, key):
+            raise MistakeError(
+                "any-bucket",
+                f"{place} got an event of the bucket {bucket}.",
+                "all of a Region's buckets share the default bus, so the pattern must name this "
+                "one, in full.",
+            )
 
 
 class LargeFiles(NewsroomExercise):
@@ -108,7 +107,7 @@ class LargeFiles(NewsroomExercise):
     needs = (("bucket", UPLOADS), ("queue", TAKEDOWNS), ("state_machine", WORKFLOW))
     sent = (
         "videos just over, at and under 5,000,000 bytes, and one in parts; large files in another "
-        "folder and another bucket; a restore from the archive; and a deletion."
+        "folder and in other buckets; a restore from the archive; and a deletion."
     )
     expected = (
         "one execution for each of the 2 large videos and no other; the deletion in takedowns."
@@ -158,7 +157,7 @@ class LargeFiles(NewsroomExercise):
         )
         for key, size, *_ in (*self._WANTED, *self._UNWANTED):
             upload(drill, key, size)
-        _upload_elsewhere(drill, self._LIMIT + 1)
+        upload_elsewhere(drill, _FOREIGN, self._LIMIT + 1)
         s3.restore_object(**old, RestoreRequest={"Days": 1})
         drill.wait(60)
         s3.delete_object(Bucket=UPLOADS, Key="video/clip.mp4")
@@ -199,7 +198,7 @@ class AuditQueue(NewsroomExercise):
     title = "Everything to a FIFO audit queue"
     needs = (("bucket", UPLOADS), ("queue", AUDIT))
     sent = (
-        "3 uploads, an overwrite, a tagging and a deletion, and an upload to another bucket. Then "
+        "3 uploads, an overwrite, a tagging and a deletion, and uploads to other buckets. Then "
         "the audit queue was deleted, and one more photo uploaded."
     )
     expected = "this bucket's 6 events in audit.fifo, and the last one kept in another queue."
@@ -230,7 +229,7 @@ class AuditQueue(NewsroomExercise):
         tagged, deleted, replaced = (key for key, *_ in self._SECOND_EVENTS)
         for key in (tagged, deleted, replaced):
             upload(drill, key)
-        _upload_elsewhere(drill, 2_000)
+        upload_elsewhere(drill, _FOREIGN)
         drill.wait(10)
         tags = {"TagSet": [{"Key": "desk", "Value": "sport"}]}
         s3.put_object_tagging(Bucket=UPLOADS, Key=tagged, Tagging=tags)

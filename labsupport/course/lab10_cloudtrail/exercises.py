@@ -4,14 +4,22 @@ from collections.abc import Iterator
 from functools import partial
 
 from ...cloud import trace
-from ...cloud.iam.access import ADMINISTRATOR
 from ...cloud.services.cloudtrail.activity import GLOBAL_REGION
-from ...cloud.services.cloudtrail.records import identity, root_identity
+from ...cloud.services.cloudtrail.records import root_identity
 from ...grading import Drill, Evidence, Exercise, MistakeError
+from ...judge.strangers import Operation, names_like
 from ...staging import Builder, Given, policy
 from ...wording import count
 from ..shared import trail_scenes as scenes
-from ..shared.alerts import PATIENCE_SECONDS, Probe, announce, probe, why_unheard
+from ..shared.alerts import (
+    PATIENCE_SECONDS,
+    Probe,
+    announce,
+    calls_like,
+    probe,
+    probe_look_alikes,
+    why_unheard,
+)
 from ..shared.table_alert import AlertExercise, Probes, create_and_delete_table
 from ..shared.trail_scenes import DECOY, FUNCTION, IMAGE, ORDERS
 
@@ -136,7 +144,7 @@ class EveryRegion(AlertExercise):
     title = "Hear it wherever it happens"
     sent = (
         f"a table created and deleted here and in {SECOND_REGION}, a new IAM user, a new IAM "
-        "role, sign-ins by the root user and by an IAM user, and other services' look-alikes."
+        "role, sign-ins by the root user and by an IAM user, and calls with similar names."
     )
     expected = (
         "an email about each deleted table, the new user and the root sign-in, and no others."
@@ -178,20 +186,21 @@ def _alike(drill: Drill) -> Iterator[Probe]:
     cloud = drill.cloud
     at_home = partial(cloud.cloudtrail.sign_in_as_user, region=cloud.region)
     yield probe(drill, "ConsoleLogin", f"an IAM user's sign-in in {cloud.region}", at_home)
-    calls = (
-        ("sqs", "CreateQueue", "the root user's new queue", root_identity(cloud.account)),
-        ("elasticache", "CreateUser", "a new ElastiCache user", identity(ADMINISTRATOR)),
-    )
+    new_queue = Operation("sqs", "CreateQueue")
     for region in (cloud.region, GLOBAL_REGION):
-        for service, name, what, who in calls:
-            act = partial(announce, drill, region, service, name, who)
-            yield probe(drill, name, f"{what} (source aws.{service}) in {region}", act)
+        act = partial(announce, drill, region, new_queue, root_identity(cloud.account))
+        yield probe(drill, new_queue.name, f"the root user's new queue in {region}", act)
+    for region in (cloud.region, SECOND_REGION):
+        yield from probe_look_alikes(drill, region, "dynamodb", "DeleteTable")
+    yield from probe_look_alikes(drill, GLOBAL_REGION, "iam", "CreateUser")
+    at_home_too = calls_like(drill, cloud.region, "iam", "CreateUser")
+    yield from (probe(drill, *call) for call in at_home_too if call[0] == "CreateUser")
 
 
 class ReadOnlyCall(AlertExercise):
     id = "read-only-call"
     title = "Catch somebody looking"
-    sent = f"ListTables, then DescribeTable on {ORDERS}, then DescribeTable on {DECOY}."
+    sent = f"ListTables, then DescribeTable on {ORDERS}, on look-alikes of {DECOY}, and on it."
     expected = f"an email about the look at {DECOY}, and none about the others."
     achieved = f"the look at {DECOY} raised an alert, and everyday reads did not."
     hints = (
@@ -205,9 +214,9 @@ class ReadOnlyCall(AlertExercise):
         return scenes.decoy(builder)
 
     def drill(self, drill: Drill) -> Probes:
-        dynamodb = drill.cloud.client("dynamodb")
+        dynamodb, others = drill.cloud.client("dynamodb"), (ORDERS, *names_like(DECOY).values())
         with drill.cloud.cloudtrail.unrecorded():
-            for name in (ORDERS, DECOY):
+            for name in (*others, DECOY):
                 drill.table(name, "id")
 
         def describe(name: str) -> Probe:
@@ -215,5 +224,5 @@ class ReadOnlyCall(AlertExercise):
             return probe(drill, "DescribeTable", f"describing {name}", act)
 
         everyday = [probe(drill, "ListTables", "listing the tables", dynamodb.list_tables)]
-        everyday.append(describe(ORDERS))
+        everyday += map(describe, others)
         return [describe(DECOY)], everyday

@@ -3,6 +3,8 @@
 import json
 import re
 from abc import abstractmethod
+from contextlib import suppress
+from itertools import product
 from urllib.parse import unquote_plus
 
 from botocore.exceptions import ClientError
@@ -13,6 +15,7 @@ from ...cloud.runtime.arns import name_of, unqualified
 from ...cloud.services.kinesis import RecordStored
 from ...cloud.services.s3 import event_types
 from ...grading import Drill, Evidence, Exercise, MistakeError
+from ...judge.strangers import names_like
 from ...staging import Builder, Given
 from ...wording import count, duration, exact_duration, times
 from ..shared import diagnoses, newsroom, routing
@@ -273,8 +276,8 @@ class CliBucket(_CliExercise):
     def stage(self, builder: Builder) -> Given:
         return account.before_bucket(builder)
 
-    def drill(self, drill: Drill) -> tuple[str, bool]:
-        """Returns the documents' number, and whether another bucket may use the function."""
+    def drill(self, drill: Drill) -> tuple[str, str | None]:
+        """Returns the documents' number, and another bucket that may use the function."""
         s3, number = drill.cloud.client("s3"), str(drill.random.randint(100, 999))
         for key in (f"{PREFIX}{number}.jpg", f"checked/{number}.jpg"):
             s3.put_object(Bucket=BUCKET, Key=key, Body=b"photo")
@@ -290,22 +293,19 @@ class CliBucket(_CliExercise):
         s3.delete_object(Bucket=BUCKET, Key=f"{PREFIX}{number}.jpg")
         drill.wait(120)
         bucket = drill.blueprint.bucket(BUCKET)
-        for rule in bucket.rules if bucket else ():
-            if name_of(unqualified(rule.destination)) == CHECKER:
-                try:
-                    s3.put_bucket_notification_configuration(
-                        Bucket=drill.bucket("somebody-elses").name,
-                        NotificationConfiguration=newsroom.configuration(
-                            [newsroom.rule(rule.destination)]
-                        ),
-                    )
-                except ClientError:
-                    continue
-                return number, True
-        return number, False
+        rules = bucket.rules if bucket else ()
+        arns = [r.destination for r in rules if name_of(unqualified(r.destination)) == CHECKER]
+        for other, arn in product(names_like(BUCKET).values(), arns):
+            with suppress(ClientError):
+                s3.put_bucket_notification_configuration(
+                    Bucket=drill.bucket(other).name,
+                    NotificationConfiguration=newsroom.configuration([newsroom.rule(arn)]),
+                )
+                return number, other
+        return number, None
 
     def examine(self, seen: Evidence) -> str:
-        (number, is_open), bucket = seen.plan, seen.blueprint.bucket(BUCKET)
+        (number, stranger), bucket = seen.plan, seen.blueprint.bucket(BUCKET)
         assert bucket is not None
         replaced = "A put replaces the whole configuration, so give both parts in one command."
         records = [r for run in seen.runs(CHECKER) for r in json.loads(run.payload)["Records"]]
@@ -342,9 +342,11 @@ class CliBucket(_CliExercise):
         if not bucket.sends_to_eventbridge:
             saw = f"the bucket has no EventBridgeConfiguration. {replaced}"
             raise MistakeError("eventbridge-off", "the function ran, but no bus heard.", saw)
-        if is_open:
+        if stranger:
             saw = "its permission has no --source-arn that names this bucket alone."
-            raise MistakeError("any-bucket", f"another bucket may invoke {CHECKER} too.", saw)
+            raise MistakeError(
+                "any-bucket", f"the bucket {stranger} may invoke {CHECKER} too.", saw
+            )
         return f"{CHECKER} ran for the three new documents and nothing else, and EventBridge is on."
 
 

@@ -10,15 +10,15 @@ from ...staging.packing import Source
 from ...wording import times
 from ..shared import newsroom
 from ..shared.bucket_diagnoses import rules_for, why_unheard
+from ..shared.look_alikes import foreign_uploads, upload_elsewhere
 from ..shared.newsroom import LARGE, UPLOADS, paths_of, rule, upload
-from ..shared.upload_rules import sending_bucket
 from .incident import Cause, Incident, Suspect
 
 SEARCH, DEPLOYER = "search", "deploy-notifications"
 _PHOTO, _COPIED, _ARTICLE = "photos/quay.jpg", "photos/approved.jpg", "articles/budget.html"
 _PODCAST = "audio/interview.mp3"
 _KEYS = (_PHOTO, _COPIED, _ARTICLE, _PODCAST)
-_OTHER_BUCKET, _FOREIGN = "staff-training", "photos/induction.jpg"
+_FOREIGN = foreign_uploads(UPLOADS, "photos/induction.jpg")
 
 _ADDS_A_RULE = Source.of("""
 import os
@@ -128,7 +128,7 @@ class RefusedRule(Incident):
     def drill(self, drill: Drill) -> Cause:
         for key in (_PHOTO, _ARTICLE, _PODCAST):
             upload(drill, key, LARGE if key == _ARTICLE else 2_000)
-        upload(drill, _FOREIGN, bucket=sending_bucket(drill, _OTHER_BUCKET).name)
+        upload_elsewhere(drill, _FOREIGN)
         s3, photo = drill.cloud.client("s3"), {"Bucket": UPLOADS, "Key": _PHOTO}
         s3.copy_object(Bucket=UPLOADS, Key=_COPIED, CopySource=photo)
         s3.delete_object(**photo)
@@ -154,9 +154,10 @@ def _require_just(seen: Evidence, queue: str, wanted: tuple[str, ...]) -> None:
     if any("ObjectRemoved" in body or "Object Deleted" in body for body in bodies):
         saw = "it should hear only of objects that are created. Filter on the event's type."
         raise MistakeError("hears-deletions", f"{queue} was also told of a deletion.", saw)
-    if any(_FOREIGN in body for body in bodies):
-        saw = "all of a Region's buckets share the default bus, so the pattern must name this one."
-        raise MistakeError("any-bucket", f"{queue} was also told of {_OTHER_BUCKET}.", saw)
+    for bucket, key in _FOREIGN.items():
+        if any(key in body for body in bodies):
+            saw = "a Region's buckets share one bus, so the pattern must name this one, in full."
+            raise MistakeError("any-bucket", f"{queue} was also told of {bucket}.", saw)
     for key in _KEYS:
         copies = sum(key in body for body in bodies)
         if copies and key not in wanted:

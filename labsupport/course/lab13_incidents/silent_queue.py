@@ -7,6 +7,7 @@ from ...grading import Drill, Evidence, MistakeError
 from ...staging import Builder, Given, policy
 from ...staging.packing import Source
 from ..shared import diagnoses, routing
+from ..shared.look_alikes import Forgery, first_let_in, forge
 from ..shared.routing import PLACED, Published
 from .incident import Cause, Incident, Suspect
 
@@ -60,7 +61,10 @@ class SilentQueue(Incident):
     id = "incident-7"
     title = "Nobody is being charged"
     needs = (("topic", TOPIC), *(("queue", name) for name in QUEUES))
-    sent = f"3 orders to {TOPIC}. Then two other topics subscribed {SILENT}, and published too."
+    sent = (
+        f"3 orders to {TOPIC}. Then other topics, some of them look-alikes, subscribed {SILENT} "
+        "and published too."
+    )
     expected = (
         f"each order handled from all three queues; {SILENT} still under a key of yours, and "
         "closed to the other topics."
@@ -109,17 +113,10 @@ class SilentQueue(Incident):
             builder.cloud.wait(600)
         return given
 
-    def drill(self, drill: Drill) -> tuple[list[Published], dict[str, Published]]:
+    def drill(self, drill: Drill) -> tuple[list[Published], list[Forgery]]:
         orders = _place(drill, TOPIC, *drill.random.sample(range(20, 99), 3))
-        queue, forged = drill.find_queue(SILENT), {}
-        for number, name in enumerate(("somebody-elses", STAGING), 100):
-            drill.sns.subscribe(
-                TopicArn=drill.topic(name).arn,
-                Protocol="sqs",
-                Endpoint=queue.arn,
-                Attributes={"RawMessageDelivery": "true"},
-            )
-            [forged[name]] = _place(drill, name, number)
+        queues = (queue for queue in drill.blueprint.queues if queue.name == SILENT)
+        forged = forge(drill, drill.topic(TOPIC), queues)
         drill.wait(600)
         return orders, forged
 
@@ -135,13 +132,12 @@ class SilentQueue(Incident):
                 f"the orders arrive, but {SILENT} is no longer under a key of yours.",
                 "it has no KmsMasterKeyId, and the ticket says that it must keep one.",
             )
-        for topic, order in forged.items():
-            if routing.has_arrived(seen, queue, order):
-                raise MistakeError(
-                    "admits-staging" if topic == STAGING else "open-to-all",
-                    f"the orders arrive, and so did one that the topic {topic} sent to {SILENT}.",
-                    f"the queue's policy must hold SNS to one aws:SourceArn, that of {TOPIC}.",
-                )
+        if forgery := first_let_in(seen, queue, forged):
+            raise MistakeError(
+                "admits-staging" if forgery.sender.arn.resource == STAGING else "open-to-all",
+                f"the orders arrive, and so did one that {forgery.topic} sent to {SILENT}.",
+                f"the queue's policy must hold SNS to one aws:SourceArn, the whole ARN of {TOPIC}.",
+            )
         return f"all three queues got every order, and {SILENT} is still encrypted and closed."
 
     def _require_handled(self, seen: Evidence, name: str, orders: list[Published]) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+from ...cloud.services.cloudtrail.activity import GLOBAL_REGION
 from ...grading import Drill, Evidence
 from ...staging import Builder, Given, Role, policy, table_settings
 from ..shared import trail_scenes
-from ..shared.alerts import Probe, probe, require_alerts
+from ..shared.alerts import Probe, probe, probe_look_alikes, require_alerts
 from ..shared.trail_scenes import TOPIC
 from .incident import Cause, Incident, Suspect
 
@@ -91,8 +92,8 @@ class SilentRule(Incident):
     id = "incident-10"
     title = "The alert that never came"
     needs = (("topic", TOPIC),)
-    sent = "a routine call, and then yesterday's call again, in the same place."
-    expected = "an email about the second, and none about the first."
+    sent = "a routine call, yesterday's call again, and calls with similar names, in one place."
+    expected = "an email about the second, and none about the others."
     suspects = (
         REGION,
         Suspect(
@@ -131,16 +132,18 @@ class SilentRule(Incident):
             builder.cloud.wait(12 * 3_600)
         return given
 
-    def drill(self, drill: Drill) -> tuple[Probe, Probe]:
+    def drill(self, drill: Drill) -> tuple[Probe, list[Probe]]:
         cause = self.cause(drill.scenario_seed)
         activity = _activity(drill, cause, f"temporary-{drill.random.randint(10, 99)}")
         routine, watched = (
             probe(drill, call.name, f"calling {call.name}", call.make)
             for call in (activity.routine, activity.watched)
         )
-        return routine, watched
+        region = {REGION: ABROAD, GLOBAL: GLOBAL_REGION}.get(cause, drill.cloud.region)
+        alike = probe_look_alikes(drill, region, activity.service, watched.event_name)
+        return watched, [routine, *alike]
 
     def judge(self, seen: Evidence) -> str:
-        routine, watched = seen.plan
-        require_alerts(seen, [watched], [routine])
-        return f"{watched.event_name} raised an alert, and {routine.event_name} did not."
+        watched, others = seen.plan
+        require_alerts(seen, [watched], others)
+        return f"{watched.event_name} raised an alert, and the other calls did not."

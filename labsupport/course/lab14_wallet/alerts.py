@@ -15,7 +15,7 @@ from ...grading.requirement import Part
 from ...plots.diagrams.blame import Hop
 from ...plots.diagrams.graph import Graph
 from ...staging import table_settings
-from ..shared.alerts import Probe, paths_of, probe, require_alerts
+from ..shared.alerts import Probe, calls_like, paths_of, probe, require_alerts
 from ..shared.trail_scenes import IMAGE, ON_CALL
 from . import hops
 from .scene import UPLOADS, WalletRequirement
@@ -23,6 +23,14 @@ from .scene import UPLOADS, WalletRequirement
 REGIONS = (DEFAULT_REGION, "eu-west-1")
 SIGN_IN_REGIONS = ("us-east-1", "us-east-2", "us-west-2")
 
+# These add, change or remove a group's rules on the side, so an alert is neither wanted nor wrong.
+_TOUCH_RULES = (
+    "CreateSecurityGroup",
+    "DeleteSecurityGroup",
+    "ModifySecurityGroupRules",
+    "UpdateSecurityGroupRuleDescriptionsEgress",
+    "UpdateSecurityGroupRuleDescriptionsIngress",
+)
 _SIGNS = ("CloudTrail", "eventName", "userIdentity", "aws.signin", "aws.ec2", "aws.dynamodb")
 
 Probes = Iterator[tuple[Probe, bool]]
@@ -106,8 +114,8 @@ def _on(path: Journey, kind: str) -> list[trace.Sent]:
 class TableAlert(_Alert):
     id = "wallet-tables"
     title = "Deleted tables"
-    sent = f"a table created and then deleted, in {REGIONS[0]} and in {REGIONS[1]}."
-    expected = "an email to on-call about each deletion, and none about the creations."
+    sent = "in each of the two Regions, a table created and deleted, and calls with similar names."
+    expected = "an email to on-call about each deletion, and none about the other calls."
     achieved = "a deleted table raised an alert in both Regions."
     hints = (
         "Three links must hold, in each Region: a trail that logs there, a rule on that Region's "
@@ -126,6 +134,8 @@ class TableAlert(_Alert):
             yield _probe(drill, "CreateTable", f"creating a table in {region}", create), False
             delete = partial(dynamodb.delete_table, TableName=name)
             yield _probe(drill, "DeleteTable", f"deleting a table in {region}", delete), True
+            for call in calls_like(drill, region, "dynamodb", "DeleteTable"):
+                yield _probe(drill, *call), False
 
 
 class GroupAlert(_Alert):
@@ -133,9 +143,9 @@ class GroupAlert(_Alert):
     title = "Changed security groups"
     sent = (
         "in each of the two Regions, an inbound and an outbound rule added to a security group "
-        "and removed again, and an instance launched."
+        "and removed again, an instance launched, and calls with similar names."
     )
-    expected = "an email to on-call about each of the 8 changes, and none about the launches."
+    expected = "an email to on-call about each of the 8 changes, and none about the other calls."
     achieved = "each change to a security group's rules raised an alert, in both Regions."
     hints = (
         "This is the alert for tables with another pattern. Which calls change a group's rules?",
@@ -151,14 +161,18 @@ class GroupAlert(_Alert):
             ec2 = drill.cloud.client("ec2", region)
             with drill.cloud.cloudtrail.unrecorded():
                 group = ec2.create_security_group(GroupName="database", Description="Balances")
+            names = []
             for side in ("ingress", "egress"):
                 for verb in ("authorize", "revoke"):
                     name = f"{verb.title()}SecurityGroup{side.title()}"
+                    names.append(name)
                     method = getattr(ec2, f"{verb}_security_group_{side}")
                     change = partial(method, GroupId=group["GroupId"], IpPermissions=rule)
                     yield _probe(drill, name, f"{name} in {region}", change), True
             launch = partial(ec2.run_instances, ImageId=IMAGE, MinCount=1, MaxCount=1)
             yield _probe(drill, "RunInstances", f"launching an instance in {region}", launch), False
+            for call in calls_like(drill, region, "ec2", *names, but_not=_TOUCH_RULES):
+                yield _probe(drill, *call), False
 
 
 class RootAlert(_Alert):

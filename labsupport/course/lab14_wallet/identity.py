@@ -14,7 +14,8 @@ from ...grading.requirement import Part
 from ...plots.diagrams.blame import Hop
 from ...plots.diagrams.graph import Graph
 from ...wording import times
-from ..shared import newsroom, upload_rules
+from ..shared import newsroom
+from ..shared.look_alikes import foreign_uploads, upload_elsewhere
 from . import hops
 from .alerts import is_about_calls
 from .faults import Handle
@@ -23,7 +24,8 @@ from .scene import UPLOADS, WORKFLOW, WalletRequirement
 AUDIT = "identity-audit.fifo"
 LARGE = 2_000_000
 _BUCKET = f"arn:aws:s3:::{UPLOADS}"
-_OTHER_BUCKET, _FOREIGN, _LAST = "marketing-videos", "advert.mp4", "last-passport.png"
+_FOREIGN = foreign_uploads(UPLOADS, "advert.mp4")
+_LAST = "last-passport.png"
 _ARCHIVED = "old-licence.pdf"
 _PATIENCE_SECONDS = 300
 
@@ -81,8 +83,7 @@ class _Route(WalletRequirement):
         for upload in self.uploads:
             upload.send(drill)
             drill.wait(5)
-        other = upload_rules.sending_bucket(drill, _OTHER_BUCKET)
-        newsroom.upload(drill, _FOREIGN, LARGE + 1, other.name)
+        upload_elsewhere(drill, _FOREIGN, LARGE + 1)
         drill.wait(_PATIENCE_SECONDS)
         self.shut(drill)
         _Upload(_LAST, LARGE + 1).send(drill)
@@ -109,11 +110,12 @@ class _Route(WalletRequirement):
             raise MistakeError(diagnosis, headline, saw, hop=_entrance(seen, arrived[0]))
 
     def require_this_bucket_only(self, seen: Evidence) -> None:
-        saw = (
-            f"it was uploaded to {_OTHER_BUCKET}. All of a Region's buckets share one bus, so the "
-            "pattern must name this one."
-        )
-        self.require_left_out(seen, _FOREIGN, "any-bucket", saw)
+        for bucket, key in _FOREIGN.items():
+            saw = (
+                f"it was uploaded to {bucket}. All of a Region's buckets share one bus, so the "
+                "pattern must name this one, in full."
+            )
+            self.require_left_out(seen, key, "any-bucket", saw)
 
     def require_kept(self, seen: Evidence) -> str:
         """Returns the name of the queue that has the upload which could not be delivered."""
@@ -198,8 +200,8 @@ class Review(_Route):
         _Upload("selfie.jpg", 2_000),
     )
     sent = (
-        f"documents over, at and under {LARGE:,} bytes, one in parts; a restore; a large file to "
-        "another bucket. Then the workflow was deleted, and one more uploaded."
+        f"documents over, at and under {LARGE:,} bytes, one in parts; a restore; large files to "
+        "other buckets. Then the workflow was deleted, and one more uploaded."
     )
     expected = "one execution for each large document and no other, and the last one in a DLQ."
     hints = (
@@ -258,7 +260,7 @@ class Audit(_Route):
         _Upload("selfie.jpg", 2_000),
     )
     sent = (
-        "a small document, twice; a large one in parts; and a file to another bucket. Then the "
+        "a small document, twice; a large one in parts; and files to other buckets. Then the "
         "queue refused everybody, and one more was uploaded."
     )
     expected = f"a message in {AUDIT} for each of the 3 uploads, and the last one in a DLQ."

@@ -1,10 +1,11 @@
 """Judging alerts on API calls: make one call at a time, and see whether anybody is told."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from ...cloud import trace
+from ...cloud.iam.access import ADMINISTRATOR
 from ...cloud.iam.causes import Grounds
 from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.cause import NO_CAUSE
@@ -12,9 +13,14 @@ from ...cloud.runtime.causes import NoNet, why_given_up
 from ...cloud.runtime.journeys import Journey, label_of
 from ...cloud.runtime.origin import Origin
 from ...cloud.runtime.service import Json
+from ...cloud.runtime.spec import spec_of
+from ...cloud.services.cloudtrail.activity import Activity
+from ...cloud.services.cloudtrail.history_api import Noted
+from ...cloud.services.cloudtrail.records import identity
 from ...cloud.services.cloudtrail.service import API_CALL
 from ...cloud.services.eventbridge.causes import ValueMismatch
 from ...grading import Drill, Evidence, MistakeError
+from ...judge.strangers import Operation, operations_like
 from ...wording import listing
 from .call_names import call_name
 
@@ -55,18 +61,34 @@ def probe(drill: Drill, event_name: str, what: str, act: Callable[[], object]) -
     return Probe(event_name, what, at, len(cloud.inbox) - before)
 
 
-def announce(drill: Drill, region: str, service: str, event_name: str, who: Json) -> None:
-    """As CloudTrail would, for a call that the local cloud cannot make."""
-    cloud = drill.cloud
-    detail = {"eventSource": f"{service}.amazonaws.com", "eventName": event_name}
+def announce(drill: Drill, region: str, operation: Operation, who: Json) -> None:
+    """As CloudTrail would, if a trail logs it, for a call that the local cloud need not model."""
+    cloud, (service, name) = drill.cloud, operation
+    activity = Activity(cloud.account, region, service, name, service == "iam", operation.is_read)
+    if not any(trail.logs(activity) for trail in cloud.cloudtrail.trails.values()):
+        return
+    particulars = {"userIdentity": who, "requestParameters": {}, "eventType": "AwsApiCall"}
     emit = partial(
         cloud.eventbridge.emit,
         source=f"aws.{service}",
         detail_type=API_CALL,
-        detail=detail | {"awsRegion": region, "userIdentity": who, "eventType": "AwsApiCall"},
+        detail=Noted(cloud.clock.now, cloud.ids.uuid(), activity, lambda: particulars).record(),
         origin=Origin("trail"),
     )
     cloud.engine.run(lambda: emit(cloud.account, region))
+
+
+def calls_like(
+    drill: Drill, region: str, service: str, *wanted: str, but_not: Collection[str] = ()
+) -> Iterator[tuple[str, str, Callable[[], object]]]:
+    """For `probe`: the calls that a loose pattern for the wanted ones would match as well."""
+    for other in operations_like(service, wanted, {*but_not, *spec_of(service).data_events}):
+        act = partial(announce, drill, region, other, identity(ADMINISTRATOR))
+        yield other.name, f"{other.name} (source aws.{other.service}) in {region}", act
+
+
+def probe_look_alikes(drill: Drill, region: str, service: str, *wanted: str) -> list[Probe]:
+    return [probe(drill, *call) for call in calls_like(drill, region, service, *wanted)]
 
 
 def require_alerts(
@@ -88,7 +110,8 @@ def require_alerts(
                 "too-broad",
                 f"{call.what} raised an alert too.",
                 f"{rule} matched this {call.event_name}. A pattern matches any event that has "
-                "what it names, so whatever it leaves out can be anything.",
+                "what it names, so whatever it leaves out can be anything. Name the source, and "
+                "the whole of each eventName.",
             )
 
 

@@ -30,12 +30,14 @@ class Published:
 
 
 def publish(builder: Builder, topic: Topic, event_type: str, order: Mapping[str, Any]) -> Published:
+    return publish_with(builder.sns, topic.arn, event_type, order)
+
+
+def publish_with(sns: Any, topic_arn: str, event_type: str, order: Mapping[str, Any]) -> Published:
     """As the shop does: the type is in the body, and in an attribute."""
     event = {**order, "eventType": event_type}
     attributes = {"eventType": {"DataType": "String", "StringValue": event_type}}
-    sent = builder.sns.publish(
-        TopicArn=topic.arn, Message=json.dumps(event), MessageAttributes=attributes
-    )
+    sent = sns.publish(TopicArn=topic_arn, Message=json.dumps(event), MessageAttributes=attributes)
     return Published(sent["MessageId"], event)
 
 

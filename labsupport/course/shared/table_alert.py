@@ -5,7 +5,7 @@ from functools import partial
 from ...grading import Drill, Evidence, Exercise
 from ...staging import Builder, Given, table_settings
 from . import trail_scenes as scenes
-from .alerts import Probe, probe, require_alerts
+from .alerts import Probe, probe, probe_look_alikes, require_alerts
 from .trail_scenes import TOPIC
 
 Probes = tuple[list[Probe], list[Probe]]
@@ -34,14 +34,17 @@ class AlertExercise(Exercise):
 class DeleteTableAlert(AlertExercise):
     id = "delete-table-alert"
     title = "Hear of a deleted table"
-    sent = "three calls, five minutes apart: CreateTable, DeleteTable and DeleteQueue."
-    expected = "an email about DeleteTable, and none about the others."
+    sent = (
+        "calls five minutes apart: CreateTable, DeleteTable, DeleteQueue, DynamoDB's calls with "
+        "similar names, and another service's DeleteTable."
+    )
+    expected = "an email about DynamoDB's DeleteTable, and none about the others."
     achieved = "the deleted table raised an alert, and the other calls did not."
     hints = (
         "Three links must hold: a trail that is *logging*, a rule that matches, and a topic that "
         "lets EventBridge publish.",
-        "`create_trail` is not enough: call `start_logging`. Then `put_rule`, with an "
-        "`eventName` under `detail`, and `put_targets`.",
+        "`create_trail` is not enough: call `start_logging`. Then `put_rule`, with a "
+        "`source`, an `eventName` under `detail`, and `put_targets`.",
         'Set the topic\'s `"Policy"` attribute to a statement that allows `"sns:Publish"` to '
         '`{"Service": "events.amazonaws.com"}`, with no `Condition`.',
     )
@@ -54,4 +57,6 @@ class DeleteTableAlert(AlertExercise):
             queue = drill.queue("scratch")
         created, deleted = create_and_delete_table(drill, drill.cloud.region)
         delete_queue = partial(drill.sqs.delete_queue, QueueUrl=queue.url)
-        return [deleted], [created, probe(drill, "DeleteQueue", "deleting a queue", delete_queue)]
+        others = [created, probe(drill, "DeleteQueue", "deleting a queue", delete_queue)]
+        alike = probe_look_alikes(drill, drill.cloud.region, "dynamodb", "DeleteTable")
+        return [deleted], others + alike

@@ -45,6 +45,14 @@ fan_out.wrong(
         (CONDITION, '"Condition": {"StringEquals": {"aws:SourceAccount": lab.cloud.account}},')
     ),
 )
+for source, says in (
+    ("arn:aws:sns:*:*:order-events", "order-events of another account"),
+    ("arn:aws:sns:*:111122223333:order-events", "order-events in eu-west-1"),
+    ("arn:aws:sns:ap-southeast-1:111122223333:order-events*", "order-events-staging"),
+    ("arn:aws:sns:ap-southeast-1:111122223333:*order-events", "old-order-events"),
+):
+    loose = fan_out.edited(("ArnEquals", "ArnLike"), (": given.topic.arn}", f": {source!r}}}"))
+    fan_out.wrong(source, "open-policy", says, loose)
 fan_out.wrong(
     "the queue as the source",
     "wrong-source",
@@ -185,6 +193,12 @@ far.wrong(
     ),
 )
 far.wrong("no condition", "open-policy", "forged", far.edited((CONDITION, "")))
+far.wrong(
+    "the name in any account",
+    "open-policy",
+    "of another account",
+    far.edited((": given.topic.arn}", ': "arn:aws:sns:ap-southeast-1:*:order-events"}')),
+)
 
 fifo = Cases("fifo-fan-out")
 KEY = 'MessageDeduplicationId=payment["id"],'

@@ -50,7 +50,8 @@ for name, diagnosis, says, edits in (
     ("any size", "no-size", "small file", [(f', "size": {SIZE}', "")]),
     ("at least", "boundary", "exactly", [('">"', '">="')]),
     ("anywhere", "any-folder", "backup/", [(FOLDER, '[{"wildcard": "*video/*"}]')]),
-    ("any bucket", "any-bucket", "staff-training", [(f"{NAME},", "")]),
+    ("any bucket", "any-bucket", "somebody-elses", [(f"{NAME},", "")]),
+    ("a prefix", "any-bucket", "-staging", [("[given.bucket.name]", '[{"prefix": "newsroom"}]')]),
     ("any type", "any-type", "Restore", [(TYPE, "")]),
 ):
     large.wrong(name, diagnosis, says, large.edited(*edits))
@@ -93,6 +94,7 @@ for name, diagnosis, says, edits in (
     ("the bucket as source", "denied", "aws:SourceArn is", [(": rule_arn", ": given.bucket.arn")]),
     ("uploads alone", "pattern", "tagging", [('{"source"', f'{{{TYPE} "source"')]),
     ("any bucket", "any-bucket", "share", [(f', "detail": {{{NAME}}}', "")]),
+    ("a suffix", "any-bucket", "old-", [("[given.bucket.name]", '[{"suffix": "-uploads"}]')]),
     ("the key alone", "same-body", "repeat", [(NET, f'{NET} "InputTransformer": {KEY_ALONE},')]),
     ("no DLQ", "no-dlq", "DeadLetterConfig", [(NET, "")]),
     ("a closed DLQ", "dlq-failed", "undelivered has no", [(BOTH, "[given.audit]")]),

@@ -16,10 +16,11 @@ role = iam.create_role(RoleName="for-rule", AssumeRolePolicyDocument=document)["
 
 alert = Cases("delete-table-alert")
 alert.right(
-    "a role, and the name alone",
+    "a role, and the source from the record",
     role_for("sns:Publish")
     + alert.edited(
         (SOURCE, ""),
+        ('"eventName"', '"eventSource": ["dynamodb.amazonaws.com"], "eventName"'),
         (TO_TOPIC, '"Arn": given.topic.arn, "RoleArn": role}'),
         ("sns.set_topic_attributes", "dict"),
     ),
@@ -122,6 +123,14 @@ alert.wrong(
     "deleting a queue",
     alert.edited((SOURCE, ""), ('["DeleteTable"]', '[{"prefix": "Delete"}]')),
 )
+for name, says, edit in (
+    ("DynamoDB's deletions", "DeleteBackup", ('["DeleteTable"]', '[{"prefix": "Delete"}]')),
+    ("the name alone", "DeleteTable (source aws.timestream)", (SOURCE, "")),
+):
+    alert.wrong(name, "too-broad", says, alert.edited(edit))
+alert.right(
+    "a prefix that no other call has", alert.edited(('["DeleteTable"]', '[{"prefix": "DeleteT"}]'))
+)
 
 stop = Cases("stop-untagged")
 WIRING = stop.edited()[stop.edited().index("pattern = ") :]
@@ -216,7 +225,7 @@ regions.right(
     """
 cloudtrail.update_trail(Name=given.trail.name, IsMultiRegionTrail=True)
 wanted = [
-    {"eventName": ["DeleteTable"]},
+    {"eventName": ["DeleteTable"], "eventSource": ["dynamodb.amazonaws.com"]},
     {"eventName": ["CreateUser"], "eventSource": ["iam.amazonaws.com"]},
     {"eventName": ["ConsoleLogin"], "userIdentity": {"type": ["Root"]}},
 ]
@@ -297,7 +306,8 @@ regions.wrong(
 )
 for name, says, edit in (
     ("anything that root does", "the root user's new queue", ('"source": ["aws.signin"], ', "")),
-    ("any service's CreateUser", "ElastiCache", ('"source": ["aws.iam"], ', "")),
+    ("any service's CreateUser", "aws.elasticache", ('"source": ["aws.iam"], ', "")),
+    ("any change to a user", "DeleteUser", ('["CreateUser"]', '[{"suffix": "User"}]')),
     (
         "any sign-in at home",
         "an IAM user's sign-in in ap-southeast-1",
@@ -322,6 +332,12 @@ reading.wrong(
     "pattern",
     "it does have detail.requestParameters.tableName",
     reading.edited(("tableName", "TableName")),
+)
+reading.wrong(
+    "the name as a prefix",
+    "too-broad",
+    "card-numbers-staging",
+    reading.edited(("[given.decoy.name]", '[{"prefix": given.decoy.name}]')),
 )
 reading.wrong("every table", "too-broad", "describing orders", reading.edited((TABLE, "")))
 reading.wrong(

@@ -163,6 +163,7 @@ for name, diagnosis, says, code in (
     ("no prefix", "too-wide", "checked/", notified(prefix="")),
     ("deletions too", "too-wide", "ObjectRemoved", notified([*WAYS, "ObjectRemoved:*"])),
     ("any bucket", "any-bucket", "--source-arn", notified(source=False)),
+    ("a wildcard source", "any-bucket", "-staging", notified().replace("T_ARN}", "T_ARN + '*'}")),
     ("revoked", "not-permitted", "policy", notified() + REVOKED),
 ):
     bucket.wrong(name, diagnosis, says, code)
@@ -170,19 +171,21 @@ for name, diagnosis, says, code in (
 ALERT = f"""{CLIENTS}
 events = boto3.client("events")
 boto3.client("cloudtrail").start_logging(Name=given.TRAIL)
-events.put_rule(Name="mine", EventPattern='{{"detail": {{"eventName": ["DeleteTable"]}}}}')
+events.put_rule(Name="mine", EventPattern='{{"detail": {{"eventName": ["DeleteTable"], '
+    '"eventSource": ["dynamodb.amazonaws.com"]}}}}')
 events.put_targets(Rule="mine", Targets=[{{"Id": "1", "Arn": given.TOPIC_ARN}}])
 policy = allowing("sns:Publish", given.TOPIC_ARN, Principal={{"Service": "events.amazonaws.com"}})
 sns.set_topic_attributes(TopicArn=given.TOPIC_ARN, AttributeName="Policy", AttributeValue=policy)
 """
 rule = Cases("cli-rule")
-rule.right("by its name alone", ALERT)
+rule.right("by its record alone", ALERT)
 for name, diagnosis, says, old, new in (
     ("not started", "not-logging", "logging", 'boto3.client("cloudtrail").start_logging', "dict"),
     ("no target", "no-target", "target", "events.put_targets", "dict"),
     ("no topic policy", "not-delivered", "matched, but", "sns.set_topic_attributes", "dict"),
     ("the command's name", "pattern", "delete-table", '"DeleteTable"', '"delete-table"'),
-    ("any deletion", "too-broad", "a queue", '"DeleteTable"', '{"prefix": "Delete"}'),
+    ("any deletion", "too-broad", "DeleteBackup", '"DeleteTable"', '{"prefix": "Delete"}'),
+    ("any service", "too-broad", "aws.timestream", '"dynamodb.amazonaws.com"', '{"exists": true}'),
 ):
     rule.wrong(name, diagnosis, says, ALERT.replace(old, new))
 

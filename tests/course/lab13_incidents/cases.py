@@ -257,6 +257,12 @@ charges.wrong(
     "orders-staging",
     WRONG_TOPIC + set_policy(*PAYMENTS, "given.topic.arn + '*'"),
 )
+charges.wrong(
+    "policy: any account",
+    "open-to-all",
+    "of another account",
+    WRONG_TOPIC + set_policy(*PAYMENTS, "'arn:aws:sns:*:*:orders'"),
+)
 charges.wrong("policy: the key changed", "wrong-source", "staging", WRONG_TOPIC + SHARED_KEY)
 charges.wrong(
     "key: the policy changed",
@@ -387,7 +393,8 @@ for name, diagnosis, says, edit in (
     ("S3 still the principal", "not-delivered", "did not pass", ('"events.amazon', '"s3.amazon')),
     ("a wrong prefix", "filter", "did not pass", ('"prefix": "photos/"', '"prefix": "/photos"')),
     ("any key", "too-much", "only of photos/", ('"prefix": "photos/"', '"exists": True')),
-    ("any bucket", "any-bucket", "staff-training", ("[given.bucket.name]", '[{"exists": True}]')),
+    ("any bucket", "any-bucket", "somebody-elses", ("[given.bucket.name]", '[{"exists": True}]')),
+    ("a look-alike", "any-bucket", "-staging", ("[given.bucket.name]", '[{"prefix": "news"}]')),
     ("any event", "hears-deletions", "deletion", ('"detail-type": ["Object Created"],', "")),
 ):
     moderators.wrong(f"fifo: {name}", diagnosis, says, IS_FIFO + moderators.edited(edit))
@@ -489,6 +496,12 @@ far.set_topic_attributes(TopicArn=topic, AttributeName="Policy",
     AttributeValue=json.dumps({"Version": "2012-10-17", "Statement": [granted]}))
 """
     + rule_in("us-east-1", "'Arn': topic"),
+)
+alert.wrong(
+    "read-only: every listing",
+    "too-broad",
+    "(source aws.dynamodb)",
+    READ_ONLY + with_reads("""pattern.replace('"ListTables"', '{"prefix": "List"}')"""),
 )
 alert.wrong("no trail: never started", "not-logging", "StartLogging", NO_TRAIL + NEW_TRAIL)
 alert.wrong("no trail: reads turned on", "no-trail", "has no trail", NO_TRAIL + with_reads())

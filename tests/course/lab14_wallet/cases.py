@@ -204,7 +204,14 @@ wrong(
     "no deduplication id",
     ('ication="true"', 'ication="false"'),
 )
-wrong(audit, "any bucket", "any-bucket", "advert.mp4", ("[given.uploads.name]", '[{"prefix": ""}]'))
+wrong(
+    audit,
+    "any bucket",
+    "any-bucket",
+    "somebody-elses",
+    ("[given.uploads.name]", '[{"prefix": ""}]'),
+)
+wrong(audit, "a prefix", "any-bucket", "-staging", ("[given.uploads.name]", '[{"prefix": "id"}]'))
 wrong(audit, "another name", "no-queue", "identity-audit.fifo", ("identity-audit", "audit"))
 wrong(
     audit,
@@ -231,6 +238,7 @@ wrong(
     "matched, but",
     ('("events", "cloudwatch")', '["cloudwatch"]'),
 )
+wrong(tables, "any deletion", "too-broad", "DeleteBackup", ('"DeleteTable"', '{"prefix": "Del"}'))
 
 groups = requirement("groups", other_wallet.ALERTS)
 wrong(
@@ -241,6 +249,7 @@ wrong(
     (', {"prefix": "RevokeSecurityGroup"}', ""),
 )
 wrong(groups, "all of EC2", "too-broad", "launching", (', "detail": {"eventName": changes}', ""))
+wrong(groups, "any grant", "too-broad", "ClientVpn", ('"AuthorizeSecurityGroup"', '"Authorize"'))
 wrong(groups, "forwarder", "not-delivered", "eu-west-1", ("events:PutEvents", "events:List*"))
 
 root = requirement("root", other_wallet.ALERTS)

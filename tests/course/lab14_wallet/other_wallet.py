@@ -117,8 +117,11 @@ ALERTS = """
 cloudtrail = boto3.client("cloudtrail")
 cloudtrail.create_trail(Name="all", S3BucketName=given.trail_bucket.name, IsMultiRegionTrail=True)
 cloudtrail.start_logging(Name="all")
-calls = ["DeleteTable", {"wildcard": "*SecurityGroup*gress"}]
-pattern = {"detail": {"$or": [{"eventName": calls}, {"userIdentity": {"type": ["Root"]}}]}}
+calls = {
+    "eventName": ["DeleteTable", {"wildcard": "*SecurityGroup*gress"}],
+    "eventSource": ["dynamodb.amazonaws.com", "ec2.amazonaws.com"],
+}
+pattern = {"detail": {"$or": [calls, {"userIdentity": {"type": ["Root"]}}]}}
 teller = new_role("teller", "events", "sns:Publish", "*")
 for region in ("ap-southeast-1", "eu-west-1", "us-east-1", "us-east-2", "us-west-2"):
     topics, rules = (boto3.client(name, region_name=region) for name in ("sns", "events"))
