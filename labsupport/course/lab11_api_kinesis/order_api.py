@@ -6,7 +6,8 @@ from ...blueprint import Blueprint
 from ...cloud.runtime.arns import name_of
 from ...cloud.runtime.service import Json
 from ...grading import Drill, Evidence, Exercise, MistakeError
-from ...staging import Builder, Given
+from ...plots.charts.responses import was_stored
+from ...staging import Builder, Given, policy
 from ..shared import telemetry
 from ..shared.direct_diagnoses import (
     PATIENCE_SECONDS,
@@ -19,14 +20,18 @@ from ..shared.direct_diagnoses import (
 from ..shared.telemetry import QUEUE
 
 _CONTENT_TYPE = "integration.request.header.Content-Type"
+_REFUSED = ("bad-character", "shut-out")
 
 
 class ApiToQueue(Exercise):
     id = "api-to-queue"
     title = "An API in front of a queue"
     needs = (("queue", QUEUE),)
-    sent = "2 orders to POST /orders, one with & + and % in it, and a third while SQS was down."
-    expected = f"the two in {QUEUE} unchanged and answered 2xx, and an error for the third."
+    sent = (
+        "2 orders to POST /orders, one with & + and % in it. Then one while SQS was down, one with "
+        "a character that SQS forbids, and one while the queue refused everybody."
+    )
+    expected = f"the two in {QUEUE} unchanged and answered 2xx, and an error for each of the rest."
     hints = (
         "An HTTP API takes four calls on `boto3.client('apigatewayv2')`: `create_api`, "
         "`create_integration`, `create_route` and `create_stage`.",
@@ -56,6 +61,7 @@ class ApiToQueue(Exercise):
             drill.cloud.disrupt("sqs", 1)
             drill.cloud.apigateway.request_later(0, "POST", url, orders[0] | {"id": "in-outage"})
             drill.wait(PATIENCE_SECONDS)
+            _post_refused_orders(drill, url)
         return orders
 
     def judge(self, seen: Evidence) -> str:
@@ -96,7 +102,29 @@ class ApiToQueue(Exercise):
                 "own.",
                 picture='.why("in-outage")',
             )
-        return f"both orders were queued unchanged, and the outage was answered with {down.status}."
+        for label in _REFUSED:
+            if is_success(answer := answers[label]) and answer.backend and not was_stored(answer):
+                raise MistakeError(
+                    "refusal-as-200",
+                    f"SQS refused an order, and its customer was told {answer.status}.",
+                    f"SQS answered {answer.backend.status}. None of your patterns matches that, so "
+                    "the default response took it. Map every 4xx as well as every 5xx.",
+                    picture=f'.why("{label}")',
+                )
+        return "both orders were queued unchanged, and no order that SQS missed was answered 2xx."
+
+
+def _post_refused_orders(drill: Drill, url: str) -> None:
+    """SQS answers the first with a 400, and the second with a 403."""
+    invalid, shut_out = _REFUSED
+    post, queue = drill.cloud.apigateway.request_later, drill.find_queue(QUEUE)
+    text = json.dumps({"id": invalid, "item": "\uffff"}, ensure_ascii=False)
+    post(0, "POST", url, text, {"Content-Type": "application/json"})
+    drill.wait(PATIENCE_SECONDS)
+    denial = {"Effect": "Deny", "Principal": "*", "Action": "sqs:SendMessage", "Resource": "*"}
+    drill.sqs.set_queue_attributes(QueueUrl=queue.url, Attributes={"Policy": policy(denial)})
+    post(0, "POST", url, {"id": shut_out, "item": "laksa"})
+    drill.wait(PATIENCE_SECONDS)
 
 
 def _sends_a_form_as_json(built: Blueprint) -> bool:

@@ -1,5 +1,7 @@
 """Whether a query engine can read the files that pings were archived in."""
 
+import json
+
 from ...cloud.runtime.service import Json
 from ...grading import MistakeError
 from ...wording import count
@@ -8,11 +10,27 @@ from .direct_diagnoses import excerpt, holds, parsed
 PREFIX = "pings/"
 
 
+def _lines_of_first_record(lines: list[str]) -> int:
+    """0 if they do not begin with JSON."""
+    text = "\n".join(lines).lstrip()
+    try:
+        _, end = json.JSONDecoder().raw_decode(text)
+    except ValueError:
+        return 0
+    return text.count("\n", 0, end) + 1
+
+
 def require_one_to_a_line(pings: list[Json], lines: list[str]) -> None:
-    for line in lines:
+    for number, line in enumerate(lines):
         if isinstance(parsed(line), dict):
             continue
         headline = "a line of the file is not one JSON object."
+        if (spanned := _lines_of_first_record(lines[number:])) > 1:
+            saw = (
+                f"one record spans {spanned} lines, as pretty-printed JSON does. Athena reads each "
+                "line by itself, so write a record with no line break inside it."
+            )
+            raise MistakeError("spans-lines", headline, saw)
         if "}\\n" in line:
             saw = (
                 "the pings are separated by a backslash and an n. A template has no escapes: put a "

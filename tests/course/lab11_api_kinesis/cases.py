@@ -195,6 +195,17 @@ files.wrong(
     "real line break",
     ending_with("\\n") + files.edited(NO_DELIMITER),
 )
+files.wrong(
+    "pretty-printed",
+    "spans-lines",
+    "one record spans",
+    TRANSFORM.replace("import base64", "import base64, json").replace(
+        'base64.b64decode(record["data"])',
+        'json.dumps(json.loads(base64.b64decode(record["data"])), indent=2).encode()',
+    )
+    + allow("lambda:InvokeFunction", role="given.firehose_role.name")
+    + files.edited(BY_FUNCTION),
+)
 files.wrong("the default buffer", "too-late", "5 minutes", files.edited((": 60", ": 300")))
 files.wrong("no slash", "wrong-prefix", "pings2026", files.edited(('"pings/"', '"pings"')))
 files.wrong(
@@ -227,7 +238,7 @@ to_queue = Cases("api-to-queue")
 FORM = {"integration.request.header.Content-Type": "'application/x-www-form-urlencoded'"}
 
 
-def rest_api(body="$util.urlEncode($input.body)", parameters=FORM, errors=True):
+def rest_api(body="$util.urlEncode($input.body)", parameters=FORM, errors="[45].."):
     return f"""
 api = apigateway.create_rest_api(name="orders")
 path = apigateway.create_resource(
@@ -241,7 +252,7 @@ apigateway.put_integration(
     requestParameters={parameters},
     requestTemplates={{"application/json": "Action=SendMessage&MessageBody={body}"}},
 )
-{respond(202, "")}{respond(503, "[45]..") if errors else ""}
+{respond(202, "")}{respond(503, errors) if errors else ""}
 apigateway.create_deployment(restApiId=api["id"], stageName="live")
 """
 
@@ -260,7 +271,11 @@ to_queue.wrong(
     "only if you map",
     rest_api(parameters={}).replace("path/111122223333/orders", "action/SendMessage"),
 )
-to_queue.wrong("only the default response", "outage-as-200", "default", rest_api(errors=False))
+to_queue.wrong("only the default response", "outage-as-200", "default", rest_api(errors=None))
+for errors, missed in (("5..", 400), ("400|5..", 403), ("403|5..", 400)):
+    to_queue.wrong(
+        f"only {errors}", "refusal-as-200", f"answered {missed}", rest_api(errors=errors)
+    )
 for name, diagnosis, says, *edits in [
     ("no stage", "no-stage", "address", ("http.create_stage", "dict")),
     ("no deployment", "not-deployed", "deployed", ("AutoDeploy=True", "AutoDeploy=False")),
