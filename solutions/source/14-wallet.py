@@ -299,7 +299,10 @@ parts. Other teams have buckets in this account too, and those are none of your 
 | Id | Requirement |
 |:--|:--|
 | `wallet-review` | Each upload of over 2,000,000 bytes, and no other, starts one execution of the workflow `given.workflow_arn` within 5 minutes, with the key in its input. If the workflow cannot be started, the event is kept within 15 minutes. |
-| `wallet-audit` | Each upload, even of the same file again, puts a message that has its key in a queue named `identity-audit.fifo` within 5 minutes. You create that queue, and compliance reads it. If the queue refuses it, the event is kept within 15 minutes. |
+| `wallet-audit` | Each upload, even of the same file again, puts a message that has its key in a queue named `identity-audit.fifo` within 5 minutes. You create that queue, and compliance reads it. If the queue refuses it or is down, the event is kept within 15 minutes. |
+
+A service can be down for longer than that. A rule's target takes a `RetryPolicy`, with `MaximumRetryAttempts` and
+`MaximumEventAgeInSeconds`.
 """
 
 # %%
@@ -326,7 +329,9 @@ for name, which, target in [("large-uploads", large, to_review), ("all-uploads",
     }
     rule = events.put_rule(Name=lab.name(name), EventPattern=json.dumps(pattern))
     rule_arns.append(rule["RuleArn"])
+    # By default an outage is retried for 24 hours before the DLQ gets anything.
     net = {"DeadLetterConfig": {"Arn": missed_arn}}
+    net["RetryPolicy"] = {"MaximumEventAgeInSeconds": 600}
     events.put_targets(Rule=lab.name(name), Targets=[{"Id": "only", **target, **net}])
 
 for url, arn in [(audit_url, audit_arn), (missed_url, missed_arn)]:

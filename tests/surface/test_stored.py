@@ -17,6 +17,11 @@ NOTEBOOKS = json.loads((STORED / "notebooks-1.json").read_bytes())
 """The code cells of each worked notebook, as released."""
 WORK = ["progress-1.json", "bundle-1.json"]
 
+# The released wallet had to keep an event within 15 minutes, and retried an outage for 24 hours.
+# Its pass was a wrong result. With this one setting added, all the rest of it must still work.
+WALLET, WALLET_NET = "14-wallet", 'net = {"DeadLetterConfig": {"Arn": missed_arn}'
+WALLET_MENDED = WALLET_NET + ', "RetryPolicy": {"MaximumEventAgeInSeconds": 600}'
+
 
 def run_unless_current(lab_id, cells):
     """nbval runs the current worked notebook. Being worked, it raises at a check that fails."""
@@ -28,7 +33,18 @@ def run_unless_current(lab_id, cells):
 @pytest.mark.parametrize("lab_id", NOTEBOOKS)
 def test_a_released_notebook_still_works(lab_id):
     assert "worked=True" in NOTEBOOKS[lab_id][0]
-    run_unless_current(lab_id, NOTEBOOKS[lab_id])
+    cells = NOTEBOOKS[lab_id]
+    if lab_id == WALLET:
+        cells = [cell.replace(WALLET_NET, WALLET_MENDED) for cell in cells]
+    run_unless_current(lab_id, cells)
+
+
+def test_the_released_wallet_is_told_that_it_retries_for_too_long():
+    setup, staging, *rest = NOTEBOOKS[WALLET]
+    [identity] = [cell for cell in rest if WALLET_NET in cell]
+    as_a_learner = setup.replace(", worked=True", "")
+    check = "lab.check('wallet-review').diagnosis"
+    assert last_value(as_a_learner, staging, identity, check) == "'still-retrying'"
 
 
 def test_a_released_notebook_that_differs_is_run_and_can_fail():

@@ -25,9 +25,11 @@ AUDIT = "identity-audit.fifo"
 LARGE = 2_000_000
 _BUCKET = f"arn:aws:s3:::{UPLOADS}"
 _FOREIGN = foreign_uploads(UPLOADS, "advert.mp4")
-_LAST = "last-passport.png"
+_IN_OUTAGE, _LAST = "outage-permit.png", "last-passport.png"
 _ARCHIVED = "old-licence.pdf"
 _PATIENCE_SECONDS = 300
+_KEPT_WITHIN_SECONDS = 15 * 60 + 30  # the event takes a moment to reach its rule
+_GIVE_UP_HINT = 'In an outage, the target\'s `"RetryPolicy"` decides how soon the net is used.'
 
 
 def _is_begun(built: Blueprint) -> bool:
@@ -75,19 +77,29 @@ class _Route(WalletRequirement):
     uploads: tuple[_Upload, ...]
 
     @abstractmethod
+    def take_down(self, drill: Drill, seconds: float) -> None:
+        """An outage, which a sender retries, as it does no refusal."""
+
+    @abstractmethod
     def shut(self, drill: Drill) -> None:
         """Make the place refuse whatever comes."""
 
-    def drill(self, drill: Drill) -> None:
+    def drill(self, drill: Drill) -> float:
+        """Returns the time by which the upload in the outage had to be kept."""
         drill.say(f"uploads for {self.place}, and then its failure")
         for upload in self.uploads:
             upload.send(drill)
             drill.wait(5)
         upload_elsewhere(drill, _FOREIGN, LARGE + 1)
         drill.wait(_PATIENCE_SECONDS)
+        self.take_down(drill, _KEPT_WITHIN_SECONDS)
+        _Upload(_IN_OUTAGE, LARGE + 1).send(drill)
+        drill.wait(_KEPT_WITHIN_SECONDS)
+        deadline = drill.cloud.clock.now
         self.shut(drill)
         _Upload(_LAST, LARGE + 1).send(drill)
-        drill.wait(3 * _PATIENCE_SECONDS)
+        drill.wait(_KEPT_WITHIN_SECONDS)
+        return deadline
 
     def arrivals(self, seen: Evidence, key: str) -> list[trace.Sent]:
         dropped = {repeat.message for repeat in seen.of(trace.Deduplicated)}
@@ -126,6 +138,7 @@ class _Route(WalletRequirement):
         for path in own:
             if moves := path.of(trace.DeadLettered):
                 hops.require_kept_a_week(seen, moves[-1].to, _LAST)
+                self._require_kept_in_time(seen)
                 return name_of(moves[-1].to)
         if hops.failed_copy(own[0]) and type(own[0].ending) is trace.Dropped:
             raise hops.why_not_kept(own[0], "target", headline)
@@ -138,6 +151,27 @@ class _Route(WalletRequirement):
         saw = f"{name_of(function)} kept failing on it, and within 15 minutes it reached no DLQ."
         hop = Hop(source, lacks="a net", on_failure=True)
         raise MistakeError("no-net", headline, saw, hop=hop)
+
+    def _require_kept_in_time(self, seen: Evidence) -> None:
+        headline = f"with {self.place} down, {_IN_OUTAGE} was not kept within 15 minutes."
+        own = [path for path in hops.paths_of(seen, _IN_OUTAGE) if self._leads_here(seen, path)]
+        if not own:
+            raise self._why_not_routed(seen, _IN_OUTAGE, headline)
+        moves = (move for path in own for move in path.of(trace.DeadLettered))
+        if in_time := [move for move in moves if move.at <= seen.plan]:
+            hops.require_kept_a_week(seen, in_time[-1].to, _IN_OUTAGE)
+            return
+        if failures := own[0].of(trace.DeliveryFailed):
+            saw = (
+                f"{name_of(failures[0].where)} had failed to deliver it {times(len(failures))}, "
+                "and was still trying. A target's DLQ gets an event only when its RetryPolicy "
+                "gives up, which by default takes 24 hours."
+            )
+            hop = Hop(failures[0].where, lacks="a shorter RetryPolicy", on_failure=True)
+            raise MistakeError("still-retrying", headline, saw, hop=hop)
+        saw = f"it was tried {times(len(own[0].attempts))}, and by then had reached no DLQ."
+        hop = Hop(own[0].hops[-1].where, lacks="a net", on_failure=True)
+        raise MistakeError("not-kept-in-time", headline, saw, hop=hop)
 
     def _leads_here(self, seen: Evidence, path: Journey) -> bool:
         """Straight, or through a function that has sent here."""
@@ -201,22 +235,25 @@ class Review(_Route):
     )
     sent = (
         f"documents over, at and under {LARGE:,} bytes, one in parts; a restore; large files to "
-        "other buckets. Then the workflow was deleted, and one more uploaded."
+        "other buckets. Then one while Step Functions was down, and one with the workflow deleted."
     )
-    expected = "one execution for each large document and no other, and the last one in a DLQ."
+    expected = "one execution for each large document and no other, and the last two in a DLQ."
     hints = (
         "A bucket's own rules cannot filter on size or start a workflow. Lab 09's can.",
         "Turn on the bucket's `EventBridgeConfiguration`. The pattern needs the `detail-type`, the "
         "bucket's name and a `numeric` size, and the target needs a role.",
         'The net is the target\'s `"DeadLetterConfig"`: a standard queue whose policy admits '
-        "`events.amazonaws.com`, and which keeps messages for a week.",
+        "`events.amazonaws.com`, and which keeps messages for a week. " + _GIVE_UP_HINT,
     )
 
-    def drill(self, drill: Drill) -> None:
+    def drill(self, drill: Drill) -> float:
         s3, old = drill.cloud.client("s3"), {"Bucket": UPLOADS, "Key": _ARCHIVED}
         s3.put_object(**old, Body=bytes(LARGE + 1), StorageClass="GLACIER")
         s3.restore_object(**old, RestoreRequest={"Days": 1})
-        super().drill(drill)
+        return super().drill(drill)
+
+    def take_down(self, drill: Drill, seconds: float) -> None:
+        drill.cloud.disrupt("stepfunctions", seconds)
 
     def shut(self, drill: Drill) -> None:
         arn = next(m.arn for m in drill.blueprint.state_machines if m.name == WORKFLOW)
@@ -260,17 +297,21 @@ class Audit(_Route):
         _Upload("selfie.jpg", 2_000),
     )
     sent = (
-        "a small document, twice; a large one in parts; and files to other buckets. Then the "
-        "queue refused everybody, and one more was uploaded."
+        "a small document, twice; a large one in parts; and files to other buckets. Then one "
+        "while the queue was down, and one while it refused everybody."
     )
-    expected = f"a message in {AUDIT} for each of the 3 uploads, and the last one in a DLQ."
+    expected = f"a message in {AUDIT} for each of the 3 uploads, and the last two in a DLQ."
     hints = (
         "A bucket's own rules cannot send to a FIFO queue. A rule on the bus can.",
         'The target needs `"SqsParameters": {"MessageGroupId": ...}`. The queue needs '
         "content-based deduplication, and a policy that admits `events.amazonaws.com`.",
         "The net is the target's `\"DeadLetterConfig\"`, not the queue's redrive policy. It is a "
-        "standard queue, needs a policy too, and must keep messages for a week.",
+        "standard queue, needs a policy too, and must keep messages for a week. " + _GIVE_UP_HINT,
     )
+
+    def take_down(self, drill: Drill, seconds: float) -> None:
+        if drill.blueprint.queue(AUDIT):
+            drill.cloud.disrupt(AUDIT, seconds)
 
     def shut(self, drill: Drill) -> None:
         if queue := drill.blueprint.queue(AUDIT):

@@ -197,6 +197,12 @@ review.wrong(
 wrong(review, "any event", "any-type", "restoring", ('"detail-type": ["Object Created"],', ""))
 
 audit = requirement("audit", other_wallet.IDENTITY)
+AGE = '"MaximumEventAgeInSeconds": 600'
+for route in (review, audit):
+    route.right("retries for all 15 minutes", route.edited((AGE, AGE.replace("600", "900"))))
+    route.right("few retries", route.edited((AGE, '"MaximumRetryAttempts": 3')))
+    wrong(route, "the default retries", "still-retrying", "24 hours", ('net["RetryPolicy"]', "_"))
+    wrong(route, "20 minutes", "still-retrying", "15 minutes", (AGE, AGE.replace("600", "1200")))
 wrong(
     audit,
     "no deduplication",
