@@ -1,8 +1,9 @@
 """A timeline in words: its title, and a sentence for each line."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from ...cloud import trace
+from ...cloud.iam.causes import Denial
 from ...cloud.runtime.arns import name_of, parse
 from ...judge import telling
 from ...wording import count, duration, listing, times
@@ -17,6 +18,7 @@ _VERBS = {
     "overlap": ("was in two runs at once", "were each in two runs at once"),
     "expired": ("expired", "expired"),
     "lost": ("was lost", "were lost"),
+    "denied": ("was denied by a policy", "were denied by a policy"),
     "dead-lettered": ("was dead-lettered", "were dead-lettered"),
     "failing": ("is still being retried", "are still being retried"),
     "stuck": ("is stuck", "are stuck"),
@@ -26,6 +28,7 @@ _VERBS = {
     "duplicate": ("was delivered a second time", "were delivered a second time"),
     "repeat": ("was dropped as a repeat", "were dropped as repeats"),
     "still waiting": ("is still waiting", "are still waiting"),
+    "queued": ("is", "are"),
     "throttled": ("was throttled, then done", "were throttled, then done"),
     "heard": ("was heard of", "were heard of"),
     "done": ("was done first time", "were done first time"),
@@ -54,12 +57,29 @@ def _tries(row: Row) -> int:
     return row.count("ran", "received", *FAILURES)
 
 
+def _lies_in_a_queue(row: Row) -> bool:
+    """Which may be just where it should be, so the title says where, and finds no fault."""
+    is_handled = row.runs or row.count("throttled")
+    return parse(row.journey.hops[-1].where).service == "sqs" and not is_handled
+
+
+def _was_denied(row: Row) -> bool:
+    """Which is what should become of a stranger's message."""
+    ending = row.journey.ending
+    is_denied = isinstance(ending, trace.Dropped) and ending.because.find(Denial) is not None
+    return is_denied and not (_tries(row) or row.count("undelivered"))
+
+
 def _character(row: Row) -> str:
     end = row.end.kind
     if row.overlaps_itself:
         return "overlap"
     if end == "still waiting":
-        return "failing" if row.count(*FAILURES, "undelivered") else "stuck" if row.behind else end
+        if row.count(*FAILURES, "undelivered"):
+            return "failing"
+        return "stuck" if row.behind else "queued" if _lies_in_a_queue(row) else end
+    if end == "lost" and _was_denied(row):
+        return "denied"
     if end != "done":
         return end
     conditions = {
@@ -96,6 +116,11 @@ def _clause(subject: str, kind: str, rows: list[Row]) -> str:
     clause = f"{subject} {_VERBS[kind][len(rows) > 1]}"
     if kind in ("stuck", "held up"):
         return f"{clause} behind {listing(dict.fromkeys(str(row.behind) for row in rows), most=3)}"
+    if kind == "queued":
+        queues = Counter(name_of(row.journey.hops[-1].where) for row in rows)
+        if len(queues) == 1:
+            return f"{clause} in {min(queues)}"
+        return f"{clause} in queues ({listing((f'{n} in {q}' for q, n in queues.items()), most=3)})"
     if kind not in ("expired", "lost", "dead-lettered", "failing", "retried"):
         return clause
     tries = {_tries(row) for row in rows}

@@ -307,7 +307,7 @@ regions.wrong(
 for name, says, edit in (
     ("anything that root does", "the root user's new queue", ('"source": ["aws.signin"], ', "")),
     ("any service's CreateUser", "aws.elasticache", ('"source": ["aws.iam"], ', "")),
-    ("any change to a user", "DeleteUser", ('["CreateUser"]', '[{"suffix": "User"}]')),
+    ("any change to a user", "UpdateUser", ('["CreateUser"]', '[{"suffix": "User"}]')),
     (
         "any sign-in at home",
         "an IAM user's sign-in in ap-southeast-1",
