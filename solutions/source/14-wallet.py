@@ -347,8 +347,9 @@ lab.game_day("identity")
 ## Alerts
 
 The company works in **ap-southeast-1** and **eu-west-1**. On-call gets an email within 5 minutes of each of these
-events, and none about any other, such as a new table, an IAM user's sign-in or another service's `DeleteTable`.
-The bucket `given.trail_bucket` is ready to take CloudTrail's logs.
+events, and none about everyday ones, such as a new table, a new instance or an IAM user's sign-in. Nor does it hear
+of calls that only have a similar name, such as another service's `DeleteTable`. The bucket `given.trail_bucket`
+is ready to take CloudTrail's logs.
 
 | Id | On-call hears when |
 |:--|:--|

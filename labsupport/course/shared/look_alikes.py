@@ -34,13 +34,14 @@ def forge(drill: Drill, topic: Topic, queues: Iterable[Queue]) -> list[Forgery]:
         sns = accounts.client(drill.cloud, "sns", sender.arn.account, sender.arn.region)
         arn = sns.create_topic(Name=sender.arn.resource)["TopicArn"]
         for queue in queues:
-            made = sns.subscribe(
-                TopicArn=arn,
-                Protocol="sqs",
-                Endpoint=queue.arn,
-                Attributes={"RawMessageDelivery": "true"},
-                ReturnSubscriptionArn=True,
-            )
+            with drill.cloud.restoring():  # long ago, so no request to confirm is in the queue
+                made = sns.subscribe(
+                    TopicArn=arn,
+                    Protocol="sqs",
+                    Endpoint=queue.arn,
+                    Attributes={"RawMessageDelivery": "true"},
+                    ReturnSubscriptionArn=True,
+                )
             if queue.account != sender.arn.account:
                 sns.confirm_subscription(TopicArn=arn, Token=token_for(made["SubscriptionArn"]))
         published = routing.publish_with(sns, arn, routing.PLACED, order(f"forged-{number}"))
