@@ -18,7 +18,7 @@ _VERBS = {
     "overlap": ("was in two runs at once", "were each in two runs at once"),
     "expired": ("expired", "expired"),
     "lost": ("was lost", "were lost"),
-    "denied": ("was denied by a policy", "were denied by a policy"),
+    "denied": ("was denied by a policy, and dropped", "were denied by a policy, and dropped"),
     "dead-lettered": ("was dead-lettered", "were dead-lettered"),
     "failing": ("is still being retried", "are still being retried"),
     "stuck": ("is stuck", "are stuck"),
@@ -47,10 +47,15 @@ _ENDINGS = {
 def finding(rows: list[Row]) -> str:
     alike: defaultdict[str, list[Row]] = defaultdict(list)
     for row in rows:
-        alike[_character(row)].append(row)
+        alike[_character_in_title(row)].append(row)
     kinds = [kind for kind in _VERBS if kind in alike][:_MOST_CLAUSES]
     subjects = [_subject(alike[kind], rows, kind == "done" and kind != kinds[0]) for kind in kinds]
     return "; ".join(_clause(s, kind, alike[kind]) for s, kind in zip(subjects, kinds, strict=True))
+
+
+def heading(row: Row) -> str:
+    """Of one message's story, whose own lines say where and why."""
+    return _clause(row.name, _character(row), [row])
 
 
 def _tries(row: Row) -> int:
@@ -70,16 +75,19 @@ def _was_denied(row: Row) -> bool:
     return is_denied and not (_tries(row) or row.count("undelivered"))
 
 
+def _character_in_title(row: Row) -> str:
+    kind = _character(row)
+    if kind == "still waiting" and _lies_in_a_queue(row):
+        return "queued"
+    return "denied" if kind == "lost" and _was_denied(row) else kind
+
+
 def _character(row: Row) -> str:
     end = row.end.kind
     if row.overlaps_itself:
         return "overlap"
     if end == "still waiting":
-        if row.count(*FAILURES, "undelivered"):
-            return "failing"
-        return "stuck" if row.behind else "queued" if _lies_in_a_queue(row) else end
-    if end == "lost" and _was_denied(row):
-        return "denied"
+        return "failing" if row.count(*FAILURES, "undelivered") else "stuck" if row.behind else end
     if end != "done":
         return end
     conditions = {

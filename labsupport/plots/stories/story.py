@@ -12,7 +12,7 @@ from ...cloud.services.kinesis.events import RecordRead
 from ...judge import telling
 from ...judge.findings import Outcome
 from ...wording import count, duration, near_matches
-from ..retries.findings import finding
+from ..retries.findings import heading
 from ..retries.rows import Row, rows_of
 from . import event_story, objects
 from .request_story import request_stories
@@ -89,8 +89,8 @@ def _tell(row: Row) -> str:
     ]
     if (skipped := len(lines) - _FIRST_LINES - _LAST_LINES) > 2:
         lines[_FIRST_LINES:-_LAST_LINES] = [f"{'…':>12}  {count(skipped, 'more step')}"]
-    heading = f"{telling.name(row.work)} {telling.fate(row.work)}" if row.work else finding([row])
-    return "\n".join([f"{heading}.", *lines])
+    title = f"{telling.name(row.work)} {telling.fate(row.work)}" if row.work else heading(row)
+    return "\n".join([f"{title}.", *lines])
 
 
 def _clock(seconds: float) -> str:
