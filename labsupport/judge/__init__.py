@@ -16,38 +16,47 @@ from .conditions import (
     repeats,
     slow,
 )
+from .disorder import any_order, echoes, foreign_records, overlaps, refusals
 from .findings import Report
 from .guarantees import (
     Guarantee,
     at_least_once,
     cleared,
+    ends_as_modelled,
     exactly_once,
     in_order,
     once_unless_in_doubt,
     set_aside,
 )
 from .searching import search
-from .work import Effect, Work, Workload
+from .work import Effect, Updates, Work, Workload
 
 __all__ = [
     "Condition",
     "Effect",
     "Guarantee",
     "Report",
+    "Updates",
     "Work",
     "Workload",
+    "any_order",
     "at_least_once",
     "batches",
     "bursts",
     "cleared",
     "crashes",
+    "echoes",
+    "ends_as_modelled",
     "exactly_once",
     "failures",
+    "foreign_records",
     "in_order",
     "once_unless_in_doubt",
     "outage",
+    "overlaps",
     "poison",
     "races",
+    "refusals",
     "repeats",
     "search",
     "set_aside",

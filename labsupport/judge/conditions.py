@@ -27,6 +27,8 @@ class Design:
     timeout: int
     visibility: int
     batch_size: int
+    runs: tuple[tuple[Step, ...], ...]
+    """The calls of every run, where `calls` has the first's. Each update has a run."""
 
     def company(self, size: int, poison_at: int | None = None) -> Trial:
         groups = itertools.cycle(self.workload.groups or [None])

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from ..blueprint import Blueprint
@@ -21,6 +22,18 @@ from .work import Effect, Work
 _GLANCE_SECONDS = 0.01
 _LONGEST_HOLD_SECONDS = 1.5
 _LASTING: tuple[CallFault, ...] = ("down",)
+_PAUSED_SHARE = 0.8
+"""Of the time that a run has left."""
+
+
+@dataclass
+class Pause:
+    """For the next run to start, before one of its calls."""
+
+    call: int
+    attempt: Attempt | None = None
+    has_begun: bool = False
+    over: Signal = field(default_factory=Signal)
 
 
 class Director:
@@ -37,9 +50,11 @@ class Director:
         self.begun = {number: Signal() for number in works}
         self.copies: dict[int, Callable[[], None]] = {}
         """For each piece, a way to have SQS deliver it again."""
+        self.pause: Pause | None = None
         self._cloud, self._built, self._effects, self._moves = cloud, built, effects, trial.moves
         self._queue = cloud.sqs.queues[queue_arn]
         self._pieces = {work.id: number for number, work in works.items()}
+        self._foreign = {work.id for work in works.values() if work.is_foreign}
         self._start, self._first_event = cloud.clock.now, len(cloud.trace)
         self._working_on: defaultdict[str, list[Attempt]] = defaultdict(list)
         self._last_call: dict[int, Json] = {}
@@ -50,7 +65,11 @@ class Director:
         if not own:
             return
         messages = {message.id: work for message, work in own}
-        self.attempts[run.number] = Attempt(run.number, run.function, self._now, messages)
+        tracks = frozenset(message.track for message, _ in own)
+        attempt = Attempt(run.number, run.function, self._now, messages, tracks=tracks)
+        self.attempts[run.number] = attempt
+        if self.pause and not self.pause.attempt:
+            self.pause.attempt = attempt
         for message, work in own:
             piece = self._pieces[work]
             if not self.begun[piece].fired:
@@ -105,6 +124,13 @@ class Director:
         alike = [s for s in attempt.about(work) if s.spot[:2] == (call.operation, target)]
         about = call.service, call.operation, target, len(alike)
         attempt.steps.append(Step(self._now, work, *about, key, conditional, token))
+        attempt.steps[-1].request = requests[0] if requests else {}
+        if (pause := self.pause) and (pause.attempt, pause.call + 1) == (
+            attempt,
+            len(attempt.steps),
+        ):
+            pause.has_begun = True
+            self._cloud.clock.wait((run.deadline - self._now) * _PAUSED_SHARE, pause.over)
         for move in self._moves:
             if isinstance(move, Race):
                 self._await_turn(run, attempt, move)
@@ -115,12 +141,15 @@ class Director:
 
     def _work_named_in(self, params: Json, attempt: Attempt) -> str:
         """A call that names none, as with a hashed key, is about the same one as the last."""
-        if len(set(attempt.messages.values())) > 1:
+        works = list(attempt.messages.values())
+        if len(set(works)) > 1:
             text = repr(params)
             for message, work in attempt.messages.items():
                 if message in text or re.search(rf"{re.escape(work)}(?!\d)", text):
                     return work
-        return attempt.steps[-1].work if attempt.steps else next(iter(attempt.messages.values()))
+        return (
+            attempt.steps[-1].work if attempt.steps else min(works, key=self._foreign.__contains__)
+        )
 
     def _item_key(self, requests: list[Json]) -> str | None:
         table = next(
@@ -149,7 +178,9 @@ class Director:
         if step.spot != move.spot:
             return False
         if not (isinstance(move, Fault) and move.is_second):
-            return self._is_attempt(attempt, move.piece, 0)
+            return self._is_attempt(
+                attempt, move.piece, move.after_runs if isinstance(move, Fault) else 0
+            )
         struck = [a for a in self.attempts.values() if any(s.fault for s in a.about(step.work))]
         return self._pieces[step.work] == move.piece and len(struck) == 1 and attempt not in struck
 

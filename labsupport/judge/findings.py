@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from .stories import Story
+from .stories import State, Story
 from .work import Effect, Work
 
-Fate = Literal["done", "repeated", "lost", "set aside", "stuck", "out of order"]
+Fate = Literal["done", "repeated", "lost", "set aside", "stuck", "out of order", "wrong"]
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Finding:
     overtook: str | None = None
     limit: float | None = None
     """The seconds within which it should have been set aside, if it came later."""
+    state: State | None = None
+    """What it ended as, if that is not what the model says."""
 
 
 @dataclass(frozen=True)

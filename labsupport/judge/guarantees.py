@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..cloud import trace
 from ..wording import duration
 from .findings import Finding
 from .stories import Story
-from .work import Effect, Work, Workload
+from .work import Effect, Updates, Work, Workload
 
 # Each lap of a queue takes a moment more than its visibility timeout.
 _GRACE = 1.02
@@ -69,13 +69,29 @@ def in_order(effect: Effect) -> Guarantee:
     return Guarantee(lambda _: f"each group {effect.done} in order", breaches, effect)
 
 
+def ends_as_modelled(words: str) -> Guarantee:
+    """For `Updates`. The words say what its model is."""
+
+    def breaches(story: Story) -> Iterator[Finding]:
+        for work in _good(story):
+            if (state := story.states.get(work.id)) and state.found != state.modelled:
+                end = _unfinished(story, work, None)
+                yield replace(end, fate=end.fate if end.where else "wrong", state=state)
+
+    return Guarantee(lambda work: f"{words}, within {duration(work.patience)}", breaches)
+
+
 def cleared() -> Guarantee:
     def breaches(story: Story) -> Iterator[Finding]:
         for work in _good(story):
             if any(path.fate in ("waiting", "dead-lettered") for path in story.paths(work.id)):
                 yield _unfinished(story, work, None)
 
-    return Guarantee(lambda work: f"no good {work.noun} left in a queue or a DLQ", breaches)
+    def words(work: Workload) -> str:
+        left = "message" if isinstance(work, Updates) else f"good {work.noun}"
+        return f"no {left} left in a queue or a DLQ"
+
+    return Guarantee(words, breaches)
 
 
 def set_aside(within: float, kept_for: float = 86_400) -> Guarantee:

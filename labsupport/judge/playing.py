@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from ..blueprint import Blueprint
 from ..cloud import trace
 from ..staging import Builder
-from .director import Director
-from .stories import Story
-from .trials import Repeat, Trial
-from .work import Effect, Work, Workload
+from .dealing import Dealer
+from .director import Director, Pause
+from .stories import Delivery, State, Story
+from .trials import Overlap, Piece, Repeat, Trial
+from .work import Effect, Updates, Work, Workload
 
 _FIRST_GLANCE_SECONDS, _LONGEST_GLANCE_SECONDS = 1, 60
 _BETWEEN_PURGES_SECONDS = 61
@@ -33,15 +34,11 @@ class Player:
         self._numbers = itertools.count(1)
 
     def play(self, trial: Trial) -> Story:
-        cloud, works = self._cloud, {}
-        for piece in trial.pieces:
-            name = self.workload.name(next(self._numbers), piece.group)
-            works[piece.number] = Work(name, piece.is_poison, piece.group)
+        cloud, works = self._cloud, {piece.number: self._work(piece) for piece in trial.pieces}
         first, start = len(cloud.trace), cloud.clock.now
         director = Director(cloud, self.built, self.queue.arn, self._effects, trial, works)
         cloud.interference.director = director
-        for work in works.values():
-            self.workload.send(self.builder, work)
+        deliveries = self._send(trial, works, director)
         for move in trial.moves:
             if isinstance(move, Repeat):
                 self._repeat(move, works[move.piece], director)
@@ -55,6 +52,7 @@ class Player:
                 attempts[event.run].ending = event
         told = list(attempts.values())
         story = Story(trial, works, self.workload.queue, events, told, start, cloud.clock.now)
+        story.deliveries, story.states = deliveries, self._states(trial, works)
         self._clear_away()
         return story
 
@@ -64,6 +62,53 @@ class Player:
             if function.name not in self._cloud.interference.spared:
                 for version in function.versions.values():
                     version.idle.clear()
+
+    def _work(self, piece: Piece) -> Work:
+        if piece.is_foreign and isinstance(self.workload, Updates):
+            return Work(self.workload.foreign, is_foreign=True)
+        name = self.workload.name(next(self._numbers), piece.group)
+        return Work(name, piece.is_poison, piece.group)
+
+    def _send(self, trial: Trial, works: dict[int, Work], director: Director) -> list[Delivery]:
+        workload = self.workload
+        if not (trial.batches and isinstance(workload, Updates)):
+            for work in works.values():
+                workload.send(self.builder, work)
+            return []
+        dealer = Dealer(self.builder, workload, self._cloud.sqs.queues[self.queue.arn], works)
+        overlap = next((move for move in trial.moves if isinstance(move, Overlap)), None)
+
+        def may_go_on() -> bool:
+            return dealer.has_been_tried or bool(director.pause and director.pause.has_begun)
+
+        *earlier, last = trial.batches
+        for place, batch in enumerate(earlier, 1):
+            if overlap and place == len(earlier):
+                director.pause = Pause(overlap.call)
+            dealer.deal(batch)
+            dealer.wait_until(may_go_on, workload.patience)
+            self.go_cold()
+        dealer.deal(last)
+        if pause := director.pause:
+            dealer.wait_until(
+                lambda: dealer.has_gone or pause.over.fired,
+                workload.patience if pause.has_begun else 0,
+            )
+            self._cloud.engine.run(pause.over.fire)
+        return dealer.deliveries
+
+    def _states(self, trial: Trial, works: dict[int, Work]) -> dict[str, State]:
+        workload, newest = self.workload, dict(sorted(trial.arrivals))
+        if not isinstance(workload, Updates):
+            return {}
+        return {
+            work.id: State(
+                workload.state(self.builder, work),
+                workload.model(workload.history[: newest.get(piece, len(workload.history)) + 1]),
+            )
+            for piece, work in works.items()
+            if not work.is_foreign
+        }
 
     def _repeat(self, move: Repeat, work: Work, director: Director) -> None:
         cloud = self._cloud

@@ -17,7 +17,7 @@ from .guarantees import Guarantee, findings_in
 from .playing import Player
 from .stories import Story
 from .trials import Aimed, Fault, Piece, Trial
-from .work import Workload
+from .work import Updates, Workload
 
 MOST_ALONE = 60
 """For each condition."""
@@ -42,6 +42,8 @@ def search(
     effects = tuple(dict.fromkeys(g.effect for g in guarantees if g.effect))
     player = Player(builder, built, workload, effects, max(g.kept_for for g in guarantees))
     lone = Trial((Piece(0, group=next(iter(workload.groups), None)),))
+    if isinstance(workload, Updates):
+        lone = Trial.one_by_one(range(len(workload.history)))
     clean = player.play(lone)
 
     def judged(story: Story) -> Outcome:
@@ -81,8 +83,8 @@ def _design(player: Player, clean: Story) -> Design:
     assert function is not None
     seconds = (attempt.ending.at if attempt.ending else clean.end) - attempt.started
     size = max(mapping.batch_size for mapping in built.mappings_from(clean.queue))
-    calls = tuple(attempt.steps)
-    return Design(player.workload, calls, seconds, function.timeout, queue.visibility, size)
+    runs = tuple(tuple(run.steps) for run in clean.attempts)
+    return Design(player.workload, runs[0], seconds, function.timeout, queue.visibility, size, runs)
 
 
 def _plan(
@@ -141,7 +143,7 @@ def _shrunk(outcome: Outcome, play: Callable[[Trial], Outcome]) -> Outcome:
 
 def _kind_of_harm(outcome: Outcome) -> object:
     harm = outcome.harm
-    return harm and (harm.fate, harm.work.is_poison, harm.effect)
+    return harm and (harm.fate, harm.work.is_poison, harm.work.is_foreign, harm.effect)
 
 
 def _cause_of(outcome: Outcome, player: Player, play: Callable[[Trial], Outcome]) -> Cause:

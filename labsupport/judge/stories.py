@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from ..cloud import trace
 from ..cloud.runtime.arns import name_of
 from ..cloud.runtime.interference import CallFault
 from ..cloud.runtime.journeys import Journey, journeys, label_of, still_queued
+from ..cloud.runtime.service import Json
 from .trials import Spot, Trial
 from .work import Effect, Work
 
 _READS = ("GetItem", "Query", "Scan", "BatchGetItem", "TransactGetItems", "DescribeTable")
+_ABSENCES = ("404", "NoSuchKey")
 _REFUSALS = ("ConditionalCheckFailedException", "TransactionCanceledException")
 
 
@@ -37,6 +40,8 @@ class Step:
     error: str = ""
     error_message: str = ""
     found: bool | None = None
+    request: Json = field(default_factory=dict)
+    """What a table was asked, or the first part of a transaction."""
 
     @property
     def spot(self) -> Spot:
@@ -55,6 +60,10 @@ class Step:
         return self.error in _REFUSALS
 
     @property
+    def found_nothing(self) -> bool:
+        return self.found is False or self.error in _ABSENCES
+
+    @property
     def took_effect(self) -> bool:
         return self.was_made and not self.error
 
@@ -70,6 +79,8 @@ class Attempt:
     """The id of each message in its batch, and whose it is."""
     steps: list[Step] = field(default_factory=list)
     ending: trace.Finished | None = None
+    tracks: frozenset[str] = frozenset()
+    """Its messages' names in the trace, where a copy has one of its own."""
 
     def about(self, work: str) -> list[Step]:
         return [step for step in self.steps if step.work == work]
@@ -82,6 +93,22 @@ class Attempt:
         return self.ending.outcome if self.ending else None
 
 
+class Delivery(NamedTuple):
+    """The moment at which the consumer could first have an update, or a repeat of it."""
+
+    at: float
+    work: str
+    update: int
+    name: str
+    tracks: tuple[str, ...]
+    """Of its messages. With none, nothing reached the queue."""
+
+
+class State(NamedTuple):
+    found: str
+    modelled: str
+
+
 @dataclass
 class Story:
     trial: Trial
@@ -92,6 +119,9 @@ class Story:
     attempts: list[Attempt]
     start: float
     end: float
+    deliveries: list[Delivery] = field(default_factory=list)
+    states: dict[str, State] = field(default_factory=dict)
+    """At the end, of each piece that is several updates."""
 
     @cached_property
     def _journeys(self) -> list[Journey]:
@@ -103,6 +133,15 @@ class Story:
 
     def attempts_at(self, work: str) -> list[Attempt]:
         return [attempt for attempt in self.attempts if work in attempt.messages.values()]
+
+    def given_to(self, attempt: Attempt) -> list[Delivery]:
+        return [d for d in self.deliveries if not attempt.tracks.isdisjoint(d.tracks)]
+
+    def called(self, delivery: Delivery) -> str:
+        """It names the piece only if there is another to take it for."""
+        if delivery.name == delivery.work:
+            return delivery.name
+        return f"the {delivery.name}{f' of {delivery.work}' if len(self.states) > 1 else ''}"
 
     def paths(self, work: str) -> list[Journey]:
         """Of each of its messages that reached the queue."""

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from ..wording import count, duration, listing, times
 from .findings import Finding, Outcome, Report
-from .stories import Attempt, Step
-from .trials import Outage, Race, Repeat, SlowAnswer, Slowdown
+from .stories import Attempt, Step, Story
+from .trials import Outage, Overlap, Race, Repeat, SlowAnswer, Slowdown
 
 _MOST_CLAUSES = 3
 
@@ -23,7 +23,12 @@ def fate(finding: Finding, several: bool = False) -> str:
     """What follows the work's name."""
     was, is_ = ("were", "are") if several else ("was", "is")
     done = finding.effect.done if finding.effect else None
+    if state := finding.state:
+        held = f", with a message {finding.fate} in {finding.where}" if finding.where else ""
+        return f"ended up {state.found}, and should be {state.modelled}{held}"
     match finding.fate:
+        case "stuck" | "set aside" if finding.work.is_foreign:
+            return f"{is_} {finding.fate} in {finding.where}"
         case "repeated":
             return f"{was} {done} {times(finding.times)}"
         case "out of order":
@@ -48,6 +53,8 @@ def briefly(finding: Finding) -> str:
         return f"{done} {times(finding.times)}"
     if finding.limit:
         return "set aside late"
+    if finding.state and not finding.where:
+        return f"wrongly {finding.state.found}"
     return (
         f"{finding.fate}, not {done}" if done and finding.fate != "out of order" else finding.fate
     )
@@ -78,12 +85,24 @@ def headline(outcome: Outcome) -> str:
     befell = [trouble.words for trouble in troubles(outcome)]
     poison = [w.id for w in works if w.is_poison and outcome.findings[0].work != w]
     befell += [f"{listing(poison)} can never succeed"] if poison else []
-    befell = [f"{len(works)} were sent at once", *befell] if len(works) > 1 else befell
+    if outcome.story.deliveries:
+        befell = [_dealt(outcome.story), *befell]
+    elif len(works) > 1:
+        befell = [f"{len(works)} were sent at once", *befell]
     if befell:
         return f"{', and '.join(befell)}; {harm}."
     return (
         f"{harm}." if outcome.findings[0].work.is_poison else f"with nothing going wrong, {harm}."
     )
+
+
+def _dealt(story: Story) -> str:
+    deliveries, batches = iter(story.deliveries), []
+    for batch in story.trial.batches:
+        names = [story.called(next(deliveries)) for _ in batch]
+        batches.append(f"{listing(names)} together" if names[1:] else names[0])
+    news = "the queue delivered" if all(d.tracks for d in story.deliveries) else "the check made"
+    return f"{news} {', then '.join(batches)}"
 
 
 def what_was_tried(report: Report) -> str:
@@ -106,9 +125,22 @@ def troubles(outcome: Outcome) -> list[Trouble]:
             case Slowdown():
                 words = f"each call to {move.system} took {duration(move.seconds)} more"
                 found.append(Trouble(story.start, story.start, words))
+            case Overlap():
+                found += _overlap(outcome, move)
             case Repeat() | Race() | SlowAnswer():
                 found += _aimed(outcome, move)
     return sorted(found)
+
+
+def _overlap(outcome: Outcome, move: Overlap) -> list[Trouble]:
+    story = outcome.story
+    for attempt in story.attempts:
+        steps = attempt.steps[move.call - 1 : move.call + 1]
+        if len(steps) == 2 and steps[0].at <= story.deliveries[-1].at <= steps[1].at:
+            given, calls = story.called(story.given_to(attempt)[0]), (s.operation for s in steps)
+            words = f"the run for {given} paused between {listing(calls)} while the other ran"
+            return [Trouble(steps[0].at, steps[1].at, words)]
+    return []
 
 
 def _aimed(outcome: Outcome, move: Repeat | Race | SlowAnswer) -> list[Trouble]:
@@ -143,7 +175,7 @@ def _aimed(outcome: Outcome, move: Repeat | Race | SlowAnswer) -> list[Trouble]:
 
 def _fault(outcome: Outcome, attempt: Attempt, step: Step) -> str:
     doing = _doing(outcome, step)
-    if step.fault in ("down", "function error"):
+    if step.fault in ("down", "denied", "function error"):
         return f"a call failed while {doing}"
     if step.fault == "lost answer":
         return f"the answer was lost after {doing}"

@@ -1,6 +1,6 @@
 """A trial as plain data: some pieces of work sent together, and the moves made against them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -13,6 +13,14 @@ class Piece:
     """Moves refer to it by this, so that others can be taken away."""
     is_poison: bool = False
     group: str | None = None
+    is_foreign: bool = False
+
+
+class Arrival(NamedTuple):
+    """The message of one of a piece's updates."""
+
+    piece: int
+    update: int
 
 
 class Spot(NamedTuple):
@@ -33,6 +41,8 @@ class Fault:
     is_second: bool = False
     """It strikes the first later run to come to the spot, after another fault has struck."""
     piece: int = 0
+    after_runs: int = 0
+    """How many runs come to the piece before the one that it strikes."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +75,13 @@ class Race:
 
 
 @dataclass(frozen=True)
+class Overlap:
+    """The run for the last batch but one makes `call` calls, and then waits for the last."""
+
+    call: int
+
+
+@dataclass(frozen=True)
 class Outage:
     system: str
     seconds: float
@@ -79,7 +96,7 @@ class Slowdown:
     seconds: float
 
 
-Move = Fault | SlowAnswer | Repeat | Race | Outage | Slowdown
+Move = Fault | SlowAnswer | Repeat | Race | Overlap | Outage | Slowdown
 Aimed = Fault | SlowAnswer | Repeat | Race
 
 
@@ -87,6 +104,16 @@ Aimed = Fault | SlowAnswer | Repeat | Race
 class Trial:
     pieces: tuple[Piece, ...]
     moves: tuple[Move, ...] = ()
+    batches: tuple[tuple[Arrival, ...], ...] = ()
+    """If the pieces are updates: how their messages are dealt. One that is here twice repeats."""
+
+    @classmethod
+    def one_by_one(cls, updates: Iterable[int]) -> "Trial":
+        return cls((Piece(0),), batches=tuple((Arrival(0, update),) for update in updates))
+
+    @property
+    def arrivals(self) -> list[Arrival]:
+        return [arrival for batch in self.batches for arrival in batch]
 
     @property
     def good(self) -> list[int]:
@@ -94,17 +121,33 @@ class Trial:
 
     def plus(self, move: Move, piece: int) -> "Trial":
         aimed = replace(move, piece=piece) if isinstance(move, Aimed) else move
-        return Trial(self.pieces, (*self.moves, aimed))
+        return replace(self, moves=(*self.moves, aimed))
 
     def smaller(self) -> Iterator["Trial"]:
         """The biggest steps first."""
         for place in range(len(self.moves)):
-            yield Trial(self.pieces, self.moves[:place] + self.moves[place + 1 :])
+            yield replace(self, moves=self.moves[:place] + self.moves[place + 1 :])
         aimed_at = {move.piece for move in self.moves if isinstance(move, Aimed)}
         size = len(self.pieces) // 2
         while size:
             for start in reversed(range(0, len(self.pieces), size)):
                 kept = self.pieces[:start] + self.pieces[start + size :]
-                if aimed_at <= {piece.number for piece in kept}:
-                    yield Trial(kept, self.moves)
+                if aimed_at <= (numbers := {piece.number for piece in kept}):
+                    gone = {arrival for arrival in self.arrivals if arrival.piece not in numbers}
+                    yield replace(self._without(gone), pieces=kept)
             size //= 2
+        yield from self._dealt_more_simply()
+
+    def _dealt_more_simply(self) -> Iterator["Trial"]:
+        """With a shorter history, one by one, or in order and once each."""
+        arrivals = self.arrivals
+        for newest in dict(sorted(arrivals)).items():
+            if Arrival(*newest).update:
+                yield self._without({Arrival(*newest)})
+        for order in (arrivals, sorted(set(arrivals))):
+            if (batches := tuple((arrival,) for arrival in order)) != self.batches:
+                yield replace(self, batches=batches)
+
+    def _without(self, gone: set[Arrival]) -> "Trial":
+        batches = (tuple(a for a in batch if a not in gone) for batch in self.batches)
+        return replace(self, batches=tuple(filter(None, batches)))

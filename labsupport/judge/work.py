@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -18,6 +18,8 @@ class Work:
     """It can never succeed."""
     group: str | None = None
     """What it must stay in order with."""
+    is_foreign: bool = False
+    """A record of another kind, for which there is nothing to do."""
 
 
 class Workload(ABC):
@@ -45,6 +47,34 @@ class Workload(ABC):
 
     def name(self, number: int, group: str | None) -> str:
         return f"{group or self.noun}-{number}"
+
+
+class Updates(Workload):
+    """Each piece is one thing that is updated several times, and each update sends a message."""
+
+    history: tuple[str, ...]
+    """A different name for each update, in the order in which they are made."""
+    foreign: str
+    """The label of a record of another kind, if one can come."""
+
+    @abstractmethod
+    def update(self, builder: Builder, work: Work, number: int) -> None:
+        """Make the update that has this place in the history."""
+
+    @abstractmethod
+    def state(self, builder: Builder, work: Work) -> str:
+        """What the design says of the piece now, in words that can follow "ended up"."""
+
+    @abstractmethod
+    def model(self, updates: Sequence[str]) -> str:
+        """What it should say after these."""
+
+    def send_foreign(self, builder: Builder) -> None:
+        raise NotImplementedError(f"{type(self).__name__} has no foreign record.")
+
+    def send(self, builder: Builder, work: Work) -> None:
+        for number in range(len(self.history)):
+            self.update(builder, work, number)
 
 
 class Occurrence(NamedTuple):

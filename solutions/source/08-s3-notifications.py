@@ -324,7 +324,7 @@ The site lists photos from a DynamoDB table, whose items look like `{"id": "phot
 The bucket tells a queue of every upload and deletion, and the queue feeds this handler.
 
 Make `live` end up true for just the photos that exist, with no message left failing. You may keep more in
-an item. Somebody may save the bucket's rules again at any time.
+an item. Some uploads come in parts, and somebody may save the bucket's rules again at any time.
 
 A conditional write, as in lab 06, can compare text: `sequencer < :new`, with
 `ExpressionAttributeValues={":new": ...}`. Remember that a comparison is false when there is no item yet.

@@ -113,6 +113,110 @@ def test_every_cause_has_words_and_all_words_a_cause():
     assert named == words.CODES
 
 
+class Shelves(judge.Updates):
+    """Each update sends a numbered count straight to the queue."""
+
+    noun, queue, patience = "shelf", "counts", 300
+    history, foreign = ("delivery", "sale", "recount"), "ping"
+
+    def prepare(self, builder):
+        pass
+
+    def update(self, builder, work, number):
+        self._send(builder, id=work.id, version=number, last=self.history[number])
+
+    def send_foreign(self, builder):
+        self._send(builder, id="ping")
+
+    def state(self, builder, work):
+        table = builder.cloud.client("dynamodb")
+        item = table.get_item(TableName="shelves", Key={"id": {"S": work.id}}).get("Item")
+        return item["last"]["S"] if item else "unknown"
+
+    def model(self, updates):
+        return updates[-1]
+
+    def _send(self, builder, **body):
+        url = builder.find_queue("counts").url
+        builder.sqs.send_message(QueueUrl=url, MessageBody=json.dumps(body))
+
+
+STOCKTAKER = """
+import json, boto3
+table = boto3.resource("dynamodb").Table("shelves")
+Stale = table.meta.client.exceptions.ConditionalCheckFailedException
+def if_newer(item):
+    values = {{":new": item["version"]}}
+    test = "attribute_not_exists(id) OR version < :new"
+    table.put_item(Item=item, ConditionExpression=test, ExpressionAttributeValues=values)
+def blindly(item):
+    table.put_item(Item=item)
+def after_a_look(item):
+    stored = table.get_item(Key={{"id": item["id"]}}).get("Item", {{}})
+    if stored.get("version", -1) < item["version"]:
+        blindly(item)
+def handler(event, context):
+    for item in (json.loads(record["body"]) for record in event["Records"]):
+        if item["id"] == "ping":
+            {on_ping}
+        try:
+            {write}(item)
+        except {caught}:
+            pass
+"""
+DISORDER = {
+    "foreign": judge.foreign_records(),
+    "order": judge.any_order(),
+    "echoes": judge.echoes(),
+    "refusals": judge.refusals(),
+    "overlaps": judge.overlaps(),
+}
+
+
+def search_shelves(conditions, **slips):
+    code = STOCKTAKER.format(
+        **{"on_ping": "continue", "write": "if_newer", "caught": "Stale"} | slips
+    )
+    with labsupport.simulate() as cloud:
+        builder = Builder(cloud, {})
+        table, function = builder.table("shelves", "id"), builder.function("count", Source.of(code))
+        builder.allow(function.role_name, ["dynamodb:*Item"], table.arn)
+        builder.mapping(builder.queue("counts"), function)
+        guarantees = judge.ends_as_modelled("the last count"), judge.cleared()
+        declared = Shelves(), guarantees, [DISORDER[name] for name in conditions]
+        return judge.search(builder, blueprint.read_local(cloud), *declared, random.Random(0))
+
+
+def test_a_conditional_write_survives_every_disorder():
+    report = search_shelves(DISORDER)
+    assert report.cause is None
+    assert {"foreign record", "ordering", "repeat", "failure", "race", "pair"} < set(report.tried)
+
+
+@pytest.mark.parametrize(
+    ("condition", "slip", "code", "batches"),
+    [
+        ("foreign", {"on_ping": "return"}, "batch-cut-short", [["ping", "delivery"]]),
+        ("foreign", {"on_ping": "raise ValueError"}, "foreign-fails", [["ping"]]),
+        ("order", {"write": "blindly"}, "last-to-arrive", [["sale"], ["delivery"]]),
+        ("echoes", {"caught": "()"}, "old-news-fails", [["delivery"], ["delivery"]]),
+        ("refusals", {"caught": "Exception"}, "swallowed", [["delivery"]]),
+        ("overlaps", {"write": "after_a_look"}, "look-then-write", [["delivery"], ["sale"]]),
+    ],
+)
+def test_each_disorder_finds_its_slip_in_the_smallest_story(condition, slip, code, batches):
+    report = search_shelves([condition], **slip)
+    story = report.shown.story
+    given_to_runs = [[d.name for d in story.given_to(attempt)] for attempt in story.attempts]
+    assert (report.cause.code, given_to_runs[: len(batches)]) == (code, batches)
+    assert len(story.deliveries) == sum(map(len, batches))
+    assert words.said(report.cause)
+
+
+def test_a_race_that_is_not_stated_is_not_tried():
+    assert search_shelves(["order", "echoes"], write="after_a_look").cause is None
+
+
 FAULTS = st.builds(
     Fault,
     st.sampled_from(["crash before", "crash after", "function error", "lost answer"]),

@@ -12,7 +12,7 @@ from botocore.response import StreamingBody
 
 from . import trace
 from .arns import name_of
-from .cause import Cause
+from .cause import NO_CAUSE, Cause
 from .causes import Down, ServiceError
 from .errors import AnswerLostError, AwsError
 from .service import Call, Json
@@ -22,7 +22,9 @@ from .tasks import Run
 if TYPE_CHECKING:
     from ..core import Core
 
-CallFault = Literal["crash before", "crash after", "lost answer", "down", "function error"]
+CallFault = Literal[
+    "crash before", "crash after", "lost answer", "down", "denied", "function error"
+]
 
 KILLED = 137  # the exit status after SIGKILL, which is what running out of memory brings
 
@@ -91,6 +93,13 @@ class Interference:
             response = AwsError(code, "The service is unavailable.", status).response()
             response["ResponseMetadata"]["HTTPHeaders"] = {}
             because: Cause = Down(target or call.service)
+        elif fault == "denied":  # as while a role's policy is being replaced; no SDK retries it
+            code, status = spec_of(call.service).denial
+            response, because = (
+                AwsError(code, "Denied, for the moment.", status).response(),
+                NO_CAUSE,
+            )
+            response["ResponseMetadata"]["HTTPHeaders"] = {}
         elif fault == "function error":
             response, because = _function_error(target), Down(target)
         else:

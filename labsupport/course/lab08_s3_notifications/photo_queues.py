@@ -1,22 +1,24 @@
 """Lab 08's exercises on queues that a bucket sends to."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 from botocore.exceptions import ClientError
 
+from ... import judge
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import label_of
 from ...cloud.services.s3.keys import encoded
 from ...grading import Drill, Evidence, MistakeError
-from ...grading.obstacles import denial_behind
+from ...grading.searched import SearchedExercise
+from ...judge import Report
 from ...staging import Builder, Given
 from ...staging.packing import Source
-from ...wording import count, listing, times
-from ..shared import diagnoses, newsroom
+from ...wording import times
+from ..shared import newsroom, queue_exercise
 from ..shared.bucket_diagnoses import rules_for, rules_of, why_unheard
 from ..shared.newsroom import (
     CREATED,
@@ -64,19 +66,67 @@ def _indexed(builder: Builder) -> Given:
     return Given(bucket=bucket, queue=queue, function=function, table=table)
 
 
-@dataclass(frozen=True)
-class _Index:
-    truth: dict[str, bool]
-    items: dict[str, dict[str, Any]]
-    """In DynamoDB's typed form."""
+class _Photos(judge.Updates):
+    noun, queue = "photo", EVENTS
+    history, foreign = ("upload", "deletion", "re-upload"), "s3:TestEvent"
+    events = ("ObjectCreated:Put", "ObjectRemoved:Delete", "ObjectCreated:CompleteMultipartUpload")
 
-    def wrong(self) -> list[str]:
+    def prepare(self, builder: Builder) -> None:
+        """There is no outside system."""
+
+    def name(self, number: int, group: str | None) -> str:
+        return f"photos/c++ {number}.jpg"
+
+    def update(self, builder: Builder, work: judge.Work, number: int) -> None:
+        s3, photo = builder.cloud.client("s3"), {"Bucket": UPLOADS, "Key": work.id}
+        match self.history[number]:
+            case "upload":
+                s3.put_object(**photo, Body=b"first")
+            case "deletion":
+                s3.delete_object(**photo)
+            case "re-upload":
+                photo["UploadId"] = s3.create_multipart_upload(**photo)["UploadId"]
+                tag = s3.upload_part(**photo, PartNumber=1, Body=b"second")["ETag"]
+                parts = {"Parts": [{"PartNumber": 1, "ETag": tag}]}
+                s3.complete_multipart_upload(**photo, MultipartUpload=parts)
+
+    def send_foreign(self, builder: Builder) -> None:
+        s3 = builder.cloud.client("s3")
+        rules = s3.get_bucket_notification_configuration(Bucket=UPLOADS)
+        del rules["ResponseMetadata"]
+        with suppress(ClientError):  # rules that no longer save send no test event
+            s3.put_bucket_notification_configuration(
+                Bucket=UPLOADS, NotificationConfiguration=rules
+            )
+
+    def state(self, builder: Builder, work: judge.Work) -> str:
         """A photo that the table does not have counts as not live."""
-        live = {key for key, item in self.items.items() if item.get("live") == {"BOOL": True}}
-        return [key for key, exists in self.truth.items() if exists != (key in live)]
+        found = builder.cloud.client("dynamodb").get_item(
+            TableName=INDEX, Key={"id": {"S": work.id}}
+        )
+        return "live" if found.get("Item", {}).get("live") == {"BOOL": True} else "not live"
+
+    def model(self, updates: Sequence[str]) -> str:
+        return "not live" if updates[-1] == "deletion" else "live"
 
 
-class PhotoIndex(NewsroomExercise):
+# For a cause that the search found: this lab's name for it, and what the lab knows besides.
+_IN_THIS_LAB = {
+    "foreign-fails": ("test-event", 'the test event has no "Records".'),
+    "refused-from-the-start": (
+        "never-first",
+        "a comparison is false for an item that does not exist yet, so begin with "
+        "`attribute_not_exists(id) OR`.",
+    ),
+    "forgets": ("forgets", "deleting an item forgets its sequencer. Keep it, with `live` false."),
+    "wrong-comparison": (
+        "wrong-comparison",
+        "the event with the greatest sequencer must win. Two events can share an eventTime.",
+    ),
+}
+
+
+class PhotoIndex(SearchedExercise, NewsroomExercise):
     id = "photo-index"
     title = "An index that tells the truth"
     needs = (
@@ -85,129 +135,75 @@ class PhotoIndex(NewsroomExercise):
         ("function", INDEXER),
         ("table", INDEX),
     )
-    sent = (
-        "the bucket's rules were saved again. Then 17 photos were uploaded, 16 of them deleted and "
-        "8 uploaded again, with the notifications late, out of order and sometimes repeated."
+    work = _Photos()
+    guarantees = (
+        judge.ends_as_modelled("`live` true for just the photos that exist"),
+        judge.cleared(),
     )
-    expected = "`live` true for just the photos that exist, and no message left in the queue."
+    under = (
+        judge.foreign_records(),
+        judge.any_order(),
+        judge.echoes(),
+        judge.refusals(),
+        judge.overlaps(),
+    )
     hints = (
         'The test event has no `"Records"`, so `json.loads(message["body"]).get("Records", [])` '
         "passes over it.",
         'Store `record["s3"]["object"]["sequencer"]` in the item, and write only if there is none '
         "yet or the stored one is smaller.",
         '`ConditionExpression="attribute_not_exists(id) OR sequencer < :new"` does that in one '
-        "step. When it fails, the event is old news: catch the exception and go on.",
+        "step. When it fails, the event is old news: catch that exception, and no other, and go "
+        "on.",
     )
     provoked_errors = ("KeyError", "ConditionalCheckFailedException")
-
-    _LONE = "photos/on time.jpg"
 
     def stage(self, builder: Builder) -> Given:
         return _indexed(builder)
 
-    def drill(self, drill: Drill) -> _Index:
-        s3, bucket = drill.cloud.client("s3"), drill.blueprint.bucket(UPLOADS)
-        assert bucket is not None
-        upload(drill, self._LONE, LARGE)
-        drill.wait(10)
-        with suppress(ClientError):  # a rule that no longer saves shows in the index
-            s3.put_bucket_notification_configuration(
-                Bucket=UPLOADS, NotificationConfiguration=bucket.notifications
-            )
-        drill.cloud.inject(reordering=1, duplicates=0.1)
-        truth = {f"photos/{number}.jpg": number % 2 == 0 for number in range(1, 17)}
-        for key, comes_back in truth.items():
-            s3.put_object(Bucket=UPLOADS, Key=key, Body=b"first")
-            s3.delete_object(Bucket=UPLOADS, Key=key)
-            if comes_back:
-                s3.put_object(Bucket=UPLOADS, Key=key, Body=b"second")
-        drill.wait(5 * 60)
-        items = drill.cloud.client("dynamodb").scan(TableName=INDEX)["Items"]
-        return _Index({self._LONE: True} | truth, {item["id"]["S"]: item for item in items})
-
     def judge(self, seen: Evidence) -> str:
-        index: _Index = seen.plan
-        diagnoses.require_mapping(seen, EVENTS)
-        self._require_no_failures(seen)
-        if self._LONE in (wrong := index.wrong()):
-            headline = (
-                f"{self._LONE} came alone and on time, and the index does not have it as live."
-            )
-            if not _events_heard(seen, self._LONE, "ObjectCreated"):
-                if rules := rules_for(seen, EVENTS):
-                    raise why_unheard(seen, self._LONE, rules, headline)
-                raise MistakeError("no-rule", headline, f"{UPLOADS} has no rule for {EVENTS}.")
-            if encoded(self._LONE) in index.items:
-                saw = f"it is there as {encoded(self._LONE)!r}. Decode the key."
-                raise MistakeError("not-decoded", headline, saw)
-            writes = [call for call in seen.of(trace.Called) if call.conditional]
-            if writes and all(call.error.startswith("ConditionalCheck") for call in writes):
-                saw = (
-                    "every write failed its condition. A comparison is false for an item that does "
-                    "not exist yet, so begin with `attribute_not_exists(id) OR`."
-                )
-                raise MistakeError("never-first", headline, saw)
-            saw = 'its item needs the key as "id", and True as "live".'
-            raise MistakeError("not-indexed", headline, saw)
-        if wrong:
-            raise self._why_wrong(seen, index, wrong)
-        achieved = "whatever order the events came in, the index ended up agreeing with the bucket."
-        calls = [call for call in seen.of(trace.Called) if call.service == "dynamodb"]
-        if any(c.operation == "GetItem" for c in calls) and not any(c.conditional for c in calls):
-            return (
-                f"{achieved} That took luck: you read and then write, and another batch can write "
-                "in between. A ConditionExpression does both in one step."
-            )
-        return achieved
-
-    def _require_no_failures(self, seen: Evidence) -> None:
-        stuck = [label_of(held.body) for held in seen.queued]
-        errors = {run.error_type: run for run in seen.runs(INDEXER) if run.outcome != "success"}
-        if "KeyError" in errors and errors["KeyError"].error_message != "'Records'":
-            saw = f"KeyError: {errors['KeyError'].error_message}."
-            raise MistakeError("raises", f"the handler of {INDEXER} raised KeyError.", saw)
-        if "s3:TestEvent" in stuck:
-            raise MistakeError(
-                "test-event",
-                "the test event is never deleted, and keeps coming back.",
-                'your handler fails on it. It has no "Records", and there is nothing to do for it.',
-            )
-        if stuck and (denial := denial_behind(seen, INDEXER)):
-            raise MistakeError("denied", f"the handler of {INDEXER} keeps failing.", denial)
-        if stuck:
-            raise MistakeError(
-                "old-news-fails",
-                f"{count(len(stuck), 'message')} {'is' if len(stuck) == 1 else 'are'} never "
-                "deleted.",
-                f"your handler fails on them{f' ({listing(errors)})' if errors else ''}. An event "
-                "that is older than the stored one will be just as old next time: skip it.",
-            )
-
-    def _why_wrong(self, seen: Evidence, index: _Index, wrong: list[str]) -> MistakeError:
-        key = wrong[0]
-        headline = f"the index is wrong about {count(len(wrong), 'photo')}."
-        if not _events_heard(seen, key, "ObjectRemoved"):
-            saw = f"{EVENTS} no longer hears of deletions. It needs a rule for {REMOVED}."
-            return MistakeError("no-removals", headline, saw)
-        did = "uploaded, deleted and uploaded again" if index.truth[key] else "uploaded and deleted"
-        says = f"{key} was {did}, and the index says that it is {'not ' * index.truth[key]}live."
-        calls = [call for call in seen.of(trace.Called) if call.service == "dynamodb"]
-        if any(call.operation == "DeleteItem" for call in calls):
-            cause = "Deleting an item forgets its sequencer, so an old event can undo a new one."
-            return MistakeError("forgets", headline, f"{says} {cause}")
-        if any(call.conditional or call.operation == "GetItem" for call in calls):
-            cause = (
-                "You compare before you write, but the event with the greatest sequencer did not "
-                "win. Compare in the write itself, the right way round, and not by eventTime, "
-                "which two events can share."
-            )
-            return MistakeError("wrong-comparison", headline, f"{says} {cause}")
-        cause = "Its events came in another order, and your handler believed the last to arrive."
-        return MistakeError("last-to-arrive", headline, f"{says} {cause}")
+        report: Report = seen.plan
+        try:
+            return queue_exercise.judged(seen, report)
+        except MistakeError as mistake:
+            if report.cause and report.cause.code == mistake.diagnosis:
+                _explain(mistake, replace(seen, trace=list(report.shown.story.events)), report)
+            raise
 
 
-def _events_heard(seen: Evidence, key: str, event: str) -> bool:
-    return any(journey.attempts for journey in paths_of(seen, key, event))
+def _explain(mistake: MistakeError, seen: Evidence, report: Report) -> None:
+    """Adds what only S3's side of the story shows."""
+    story, cause = report.shown.story, report.cause
+    assert cause is not None
+    key, last = cause.fields["work"], story.deliveries[-1]
+    errors = [run.error_message for run in seen.runs(INDEXER) if run.error_type == "KeyError"]
+    keys = {step.key for attempt in story.attempts for step in attempt.steps if step.is_write}
+    if cause.code == "update-unheard":
+        unheard = _why_no_event(seen, key, _Photos.events[cause.fields["number"]])
+        mistake.diagnosis, mistake.saw = unheard.diagnosis, unheard.saw
+    elif cause.code == "keeps-failing" and errors:
+        mistake.diagnosis, mistake.saw = "raises", f"your handler raised KeyError: {errors[-1]}."
+    elif cause.code == "not-applied" and keys and key not in keys:
+        is_the_key = any(str(used).startswith("photos/c") for used in keys)
+        mistake.diagnosis = "not-decoded" if is_the_key else "not-indexed"
+        mistake.also = f'{key!r} arrives as {encoded(key)!r}, and "id" must be that, decoded once.'
+    elif cause.code == "not-applied":
+        mistake.diagnosis = "not-indexed"
+        mistake.also = (
+            f"that event's eventName is {_Photos.events[last.update]}. A photo that exists needs "
+            'the boolean True as "live", and no other may have it.'
+        )
+    elif cause.code in _IN_THIS_LAB:
+        mistake.diagnosis, mistake.also = _IN_THIS_LAB[cause.code]
+
+
+def _why_no_event(seen: Evidence, key: str, event: str) -> MistakeError:
+    if not (rules := rules_for(seen, EVENTS)):
+        return MistakeError("no-rule", "", f"{UPLOADS} has no rule for {EVENTS}.")
+    if event.startswith("ObjectRemoved"):
+        saw = f"{EVENTS} no longer hears of deletions. It needs a rule for {REMOVED}."
+        return MistakeError("no-removals", "", saw)
+    return why_unheard(seen, key, rules, "", event)
 
 
 def two_teams(builder: Builder) -> Given:

@@ -1,5 +1,6 @@
 """Lab 08's exercises on a function that a bucket invokes."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -83,6 +84,12 @@ def _beginnings(drill: Drill, bucket: str, most: int = 60) -> dict[str, bytes]:
 
 def _runs_for(seen: Evidence, key: str) -> list[trace.Finished]:
     return [run for journey in paths_of(seen, key) for run in journey.attempts]
+
+
+def _event_name(seen: Evidence, key: str) -> str:
+    """As the function was given it."""
+    name: str = json.loads(_runs_for(seen, key)[-1].payload)["Records"][0]["eventName"]
+    return name
 
 
 def _was_handed_over(seen: Evidence, key: str) -> bool:
@@ -205,7 +212,11 @@ class Thumbnailer(NewsroomExercise):
             saw = f"your handler ended with {runs[-1].error_type}: {runs[-1].error_message}"
             return MistakeError("handler-fails", headline, saw)
         if key != self._PLAIN:
-            saw = "the function ran and passed over it. Its eventName is not ObjectCreated:Put."
+            saw = (
+                f"the function ran for {key} with the eventName {_event_name(seen, key)}, and "
+                f"returned without a thumbnail. For {self._PLAIN}, with "
+                f"{_event_name(seen, self._PLAIN)}, it made one. Accept every ObjectCreated event."
+            )
             return MistakeError("handler-skips", headline, saw)
         if made:
             saw = f"{THUMBNAILS} has {listing(made, most=2)}. A thumbnail keeps its photo's key."

@@ -11,7 +11,7 @@ from ...wording import listing
 from .newsroom import UPLOADS, paths_of
 
 _HOW = {
-    "ObjectCreated:CompleteMultipartUpload": "was large enough to go in parts",
+    "ObjectCreated:CompleteMultipartUpload": "was uploaded in parts, as large files are",
     "ObjectCreated:Copy": "was copied into place",
     "ObjectCreated:Put": "came in one PutObject",
 }
@@ -26,10 +26,15 @@ def rules_for(seen: Evidence, destination: str) -> list[Rule]:
     return [r for r in rules_of(seen) if name_of(unqualified(r.destination)) == destination]
 
 
-def why_unheard(seen: Evidence, key: str, rules: list[Rule], headline: str) -> MistakeError:
-    """Of an upload that none of these rules delivered. There must be at least one."""
+def why_unheard(
+    seen: Evidence, key: str, rules: list[Rule], headline: str, event: str | None = None
+) -> MistakeError:
+    """Of an upload that none of these rules delivered. There must be at least one.
+
+    `event` says which upload, if it is not the key's first.
+    """
     changes = (e for e in seen.trace if isinstance(e, ObjectChanged | ChangedUnwatched))
-    event = next(change.event for change in changes if change.key == key)
+    event = event or next(change.event for change in changes if change.key == key)
     if any(rule.mismatch(event, key) is None for rule in rules):
         endings = (journey.ending for journey in paths_of(seen, key))
         reasons = [e.reason for e in endings if type(e) is trace.Dropped]

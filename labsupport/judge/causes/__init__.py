@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...blueprint import Blueprint
 from ..findings import Cause, Outcome
-from . import missing, repeated, settings
+from . import missing, repeated, settings, updates
 from .case import Case
 
 
@@ -12,7 +12,9 @@ def suspects(outcome: Outcome, built: Blueprint) -> Iterator[Cause]:
     """The likeliest first. The last needs no repair to bear it out."""
     case = Case(outcome, built)
     yield from settings.suspects(case)
-    if case.harm.fate == "out of order":
+    if case.story.deliveries:
+        yield updates.why(case)
+    elif case.harm.fate == "out of order":
         yield repeated.why_early(case)
     elif case.harm.fate == "repeated":
         yield repeated.why(case)

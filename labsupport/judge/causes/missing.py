@@ -13,11 +13,11 @@ def why(case: Case) -> Cause:
         return case.cause("not-delivered", fate=fate)
     for step in case.steps:
         if step.error and not (step.fault or step.was_refused or case.harm.work.is_poison):
-            return _why_a_call_failed(case, step)
+            return why_a_call_failed(case, step)
     return _why_deleted(case) if case.harm.fate == "lost" else _why_it_kept_failing(case)
 
 
-def _why_a_call_failed(case: Case, step: Step) -> Cause:
+def why_a_call_failed(case: Case, step: Step) -> Cause:
     denials = (e for e in case.story.events if isinstance(e, trace.Denied) and e.at >= step.at)
     if step.error.startswith("AccessDenied") and (denial := next(denials, None)):
         return case.cause("denied", denial=denial)

@@ -1,6 +1,6 @@
 """Each cause in words. Nothing reads them back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...cloud.runtime.arns import name_of
@@ -8,7 +8,7 @@ from ...wording import count, duration, listing, times
 from ..findings import Cause
 from ..stories import Step
 
-_LONGEST_QUOTE = 60
+_LONGEST_QUOTE, _MOST_CALLS = 60, 3
 
 
 def _quoted(text: object) -> str:
@@ -32,6 +32,41 @@ def _call_fails(step: Step, **_: Any) -> str:
         return f"{step.target} refused what your handler sent it."
     why = f": {step.error_message.rstrip('.')}" if step.error_message else ""
     return f"your {_call(step)} got {step.error}{why}."
+
+
+def _values(typed: dict[str, Any]) -> str:
+    """DynamoDB's typed values, without their types."""
+    return ", ".join(f"{name}={next(iter(value.values()))!r}" for name, value in typed.items())
+
+
+def _seen(step: Step) -> str:
+    """A call to a table with what it asked, and how it ended."""
+    request = step.request
+    if step.found_nothing or step.found:
+        return f"{step.operation}, which found {'an item' if step.found else 'nothing'}"
+    if not step.is_write:
+        return step.operation
+    item = request.get("Item") or request.get("Key")
+    asked = f"{step.operation} of `{_values(item)}`" if item else step.operation
+    asked += f" with `{request['UpdateExpression']}`" if "UpdateExpression" in request else ""
+    asked += f" if `{request['ConditionExpression']}`" if "ConditionExpression" in request else ""
+    if "UpdateExpression" in request and (values := request.get("ExpressionAttributeValues")):
+        asked += f" (`{_values(values)}`)"
+    return f"{asked}, which {'succeeded' if step.took_effect else 'was refused'}"
+
+
+def _calls(steps: Sequence[Step]) -> str:
+    if len(steps) > _MOST_CALLS:
+        return f"made {len(steps)} calls, the last of them {_seen(steps[-1])}"
+    return f"called {'; then '.join(map(_seen, steps))}" if steps else "made no call"
+
+
+def _for(updates: Sequence[str]) -> str:
+    return f"for the {listing(updates)}"
+
+
+def _raised(error: str) -> str:
+    return f"raised {error}" if error else "listed it as failed"
 
 
 def _times_out(timeout: int, batch: int, **_: Any) -> str:
@@ -222,8 +257,53 @@ _WORDS: dict[str, Callable[..., str]] = {
         "a deadline just past the function's timeout, and let a retry take it over."
     ),
     "keeps-failing": lambda error, tries, **_: (
-        f"it was tried {times(tries)}, and the last time your handler "
-        f"{f'raised {error}' if error else 'listed it as failed'}."
+        f"it was tried {times(tries)}, and the last time your handler {_raised(error)}."
+    ),
+    # Work that is several updates
+    "update-unheard": lambda update, queue, **_: f"no message about the {update} reached {queue}.",
+    "foreign-fails": lambda work, error, **_: (
+        f"your handler was given {work} and {_raised(error)}, so it keeps coming back. There is "
+        "nothing to do for it."
+    ),
+    "refused-from-the-start": lambda step, **_: (
+        f"nothing had been written for it yet, and your handler {_calls([step])}."
+    ),
+    "old-news-fails": lambda step, error, **_: (
+        f"your {step.operation} failed its condition, and your handler {_raised(error)}. News "
+        "that is no newer than what is stored will be just as old next time: skip it."
+    ),
+    "retry-fell-short": lambda step, steps, work, **_: (
+        f"its {_call(step)} failed, and the message came back. For {work}, the retry "
+        f"{_calls(steps)}. It returned normally."
+    ),
+    "batch-cut-short": lambda batch, steps, work, returned, **_: (
+        f"one run was given {listing(batch)}, in that order. For {work} it {_calls(steps)}. It "
+        f"returned {_quoted(returned)}. Lambda then deletes all of the batch that is not listed as "
+        "failed, even what your handler never came to."
+    ),
+    "look-then-write": lambda paused, other, before, after, **_: (
+        f"the run {_for(paused)} {_calls(before)}. The run {_for(other)} came and went. Then the "
+        f"first {_calls(after)}. That write has no condition, and what the run had seen was no "
+        "longer so: compare in the write itself."
+    ),
+    "interleaved": lambda paused, other, before, between, after, **_: (
+        f"the run {_for(paused)} {_calls(before)}. The run {_for(other)} {_calls(between)}. Then "
+        f"the first {_calls(after)}. Both messages were deleted."
+    ),
+    "forgets": lambda step, **_: (
+        f"your handler deleted the item, and then an older update's {step.operation} succeeded. A "
+        "deleted item has nothing to compare old news with."
+    ),
+    "last-to-arrive": lambda step, **_: (
+        f"the updates came in another order than they were made. The last to arrive was old news, "
+        f"and its {step.operation}, with no condition, replaced what was newer."
+    ),
+    "wrong-comparison": lambda updates, steps, is_old_news, **_: (
+        f"{_for(updates)}, your handler {_calls(steps)}. Yet the last to arrive was "
+        f"{'old news' if is_old_news else 'the newest'}."
+    ),
+    "not-applied": lambda updates, steps, **_: (
+        f"{_for(updates)}, your handler {_calls(steps)}. It returned normally."
     ),
 }
 CODES = frozenset(_WORDS)

@@ -47,11 +47,15 @@ class Row:
     """The message at the head of its group, if that held it up."""
     work: Finding | None = None
     """What a search found of the work that it carried."""
+    update: str | None = None
+    """Which of that work's updates, if it has several."""
 
     @property
     def name(self) -> str:
         """A duplicate has that of its original."""
         name, via = self.journey.label or "(empty)", self.journey.sent.via
+        if self.update not in (None, name):
+            name += f": {self.update}"
         if self.branch is not None:
             name += f" → {self.branch}"
         if self.work and self.work.work.is_poison:
@@ -86,6 +90,10 @@ class Row:
 
 def rows_of(events: Sequence[trace.Event], now: float, outcome: Outcome | None = None) -> list[Row]:
     paths = [journey for journey in journeys(events) if journey.sent.via != "alarm"]
+    if outcome and outcome.story.deliveries:  # that another rule passed an update over is no news
+        dealt = {track for delivery in outcome.story.deliveries for track in delivery.tracks}
+        heard = {path.sent.message for path in paths if path.hops[-1].message in dealt}
+        paths = [p for p in paths if not (p.sent.message in heard and p.of(trace.FilteredOut))]
     heads = _heads(paths)
     copies = Counter(path.sent.message for path in paths)
     rows = [Row(path, branch_of(path) if copies[path.sent.message] > 1 else None) for path in paths]
@@ -93,6 +101,8 @@ def rows_of(events: Sequence[trace.Event], now: float, outcome: Outcome | None =
     for row in rows:
         if outcome and row.journey in outcome.story.paths(row.journey.label):
             row.work = works.get(row.journey.label)
+            own = row.journey.hops[-1].message
+            row.update = next((d.name for d in outcome.story.deliveries if own in d.tracks), None)
         _follow(row, now)
         _show_blocking(row, *heads.get(id(row.journey), (-math.inf, "")))
     return rows

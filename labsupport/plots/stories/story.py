@@ -72,8 +72,10 @@ def _is_called(journey: Journey, name: str) -> bool:
 
 def _tell(row: Row) -> str:
     moments: list[tuple[float, str, int]] = []
+    dealt = row.journey.of(trace.Appeared)[:1] if row.update else []
     for event in row.journey.events:
-        if text := _say(event, row.journey):
+        text = "the check lets it through" if event in dealt else _say(event, row.journey)
+        if text:
             if moments and moments[-1][1] == text:
                 moments[-1] = (*moments[-1][:2], moments[-1][2] + 1)
             else:

@@ -45,7 +45,7 @@ for name, diagnosis, says, edits in (
     (
         "Put in the handler",
         "handler-skips",
-        "eventName",
+        "with the eventName ObjectCreated:CompleteMultipartUpload",
         [(WRITE, f'record["eventName"].endswith("Put") and {WRITE}')],
     ),
     ("an asterisk", "wildcard", "no wildcard", [('".jpg"', '"*.jpg"')]),
@@ -103,15 +103,128 @@ index.right(
         )
     """),
 )
-index.right(
-    "asking the bucket",
-    indexer("""
-    found = boto3.client("s3").list_objects_v2(Bucket=record["s3"]["bucket"]["name"], Prefix=key)
-    if found["KeyCount"]:
-        table.put_item(Item={"id": key, "live": True})
-    else:
-        table.delete_item(Key={"id": key})
-    """),
+ASK = """
+    try:
+        boto3.client("s3").head_object(Bucket=record["s3"]["bucket"]["name"], Key=key)
+        exists = True
+    except boto3.client("s3").exceptions.ClientError as error:
+        if error.response["Error"]["Code"] != "404":
+            raise
+        exists = False
+"""
+WRITE_IF_NEWER = """
+    with contextlib.suppress(table.meta.client.exceptions.ConditionalCheckFailedException):
+        table.put_item(
+            Item={"id": key, "live": exists, "seen": sequencer},
+            ConditionExpression="attribute_not_exists(seen) OR seen < :new",
+            ExpressionAttributeValues={":new": sequencer},
+        )
+"""
+UNLESS_CHANGED = """
+    seen = table.get_item(Key={"id": key}, ConsistentRead=True).get("Item", {}).get("seen", "")
+    with contextlib.suppress(%s):
+        if seen < sequencer:
+            table.put_item(
+                Item={"id": key, "live": created, "seen": sequencer},
+                ConditionExpression="attribute_not_exists(seen) OR seen = :seen",
+                ExpressionAttributeValues={":seen": seen},
+            )
+"""
+EACH_RECORD = 'for record in notification.get("Records", []):'
+RETURNS_ON_TEST = (EACH_RECORD, f'if "Records" not in notification: return\n        {EACH_RECORD}')
+CATCH = "table.meta.client.exceptions.ConditionalCheckFailedException"
+OLD_NEWS = 'print("old news about", item["id"])'
+POWERTOOLS = f"""
+def handler(event, context):
+    import contextlib, json, os, urllib.parse, boto3
+    from aws_lambda_powertools.utilities import batch
+
+    table = boto3.resource("dynamodb").Table(os.environ["TABLE"])
+
+    def one(record):
+        for change in json.loads(record.body).get("Records", []):
+            photo, exists = change["s3"]["object"], "Created" in change["eventName"]
+            key, sequencer = urllib.parse.unquote_plus(photo["key"]), photo["sequencer"]
+{textwrap.indent(WRITE_IF_NEWER, " " * 8)}
+    processor = batch.BatchProcessor(batch.EventType.SQS)
+    return batch.process_partial_response(event, one, processor, context)
+
+lab.deploy(given.function.name, handler)
+"""
+
+
+def mapping(**settings):
+    return (
+        "\nlambda_ = boto3.client('lambda')\n"
+        "[found] = lambda_.list_event_source_mappings()['EventSourceMappings']\n"
+        f"lambda_.update_event_source_mapping(UUID=found['UUID'], **{settings})\n"
+    )
+
+
+index.right("asking the bucket, and writing if newer", indexer(ASK + WRITE_IF_NEWER))
+index.right("writing unless it has changed, or else again", indexer(UNLESS_CHANGED % ""))
+index.right("Powertools", POWERTOOLS + mapping(FunctionResponseTypes=["ReportBatchItemFailures"]))
+index.right("a return, in batches of one", index.edited(RETURNS_ON_TEST) + mapping(BatchSize=1))
+index.wrong("Powertools, unheard", "setting-off", "ReportBatchItemFailures", POWERTOOLS)
+index.wrong(
+    "returns on the test event",
+    "batch-cut-short",
+    "s3:TestEvent and the upload, in that order",
+    index.edited(RETURNS_ON_TEST),
+)
+index.wrong(
+    "returns on old news", "batch-cut-short", "was refused", index.edited((OLD_NEWS, "return"))
+)
+index.wrong(
+    "the first message alone",
+    "batch-cut-short",
+    "made no call",
+    index.edited(('event["Records"]', 'event["Records"][:1]')),
+)
+for name, caught in (
+    ("anything", "Exception"),
+    ("any refusal", "table.meta.client.exceptions.ClientError"),
+):
+    index.wrong(
+        f"swallows {name}",
+        "swallowed",
+        "PutItem call on photo-index failed",
+        index.edited((CATCH, caught), (OLD_NEWS, "pass")),
+    )
+index.wrong(
+    "takes any error for a missing photo",
+    "swallowed",
+    "HeadObject",
+    indexer(ASK.replace("raise", "pass") + WRITE_IF_NEWER),
+)
+index.wrong(
+    "asks the bucket and then writes",
+    "look-then-write",
+    "between HeadObject and PutItem",
+    indexer(ASK + '    table.put_item(Item={"id": key, "live": exists})'),
+)
+index.wrong(
+    "gives up if it has changed", "interleaved", "was refused", indexer(UNLESS_CHANGED % CATCH)
+)
+index.wrong(
+    "sorts each batch, and waits for it to fill",
+    "last-to-arrive",
+    "another order",
+    index.edited(
+        (CONDITION, ""),
+        (VALUES, ""),
+        (
+            'event["Records"]',
+            'sorted(event["Records"], key=lambda m: m["body"].split("sequencer")[-1])',
+        ),
+    )
+    + mapping(MaximumBatchingWindowInSeconds=5),
+)
+index.wrong(
+    "Put in the handler",
+    "not-indexed",
+    "ObjectCreated:CompleteMultipartUpload",
+    index.edited(('("ObjectCreated")', '("ObjectCreated:Put")')),
 )
 index.wrong(
     "assumes Records",
@@ -149,7 +262,7 @@ index.wrong(
 index.wrong(
     "the raw key",
     "not-decoded",
-    "on+time",
+    "c%2B%2B+1",
     index.edited(('unquote_plus(photo["key"])', 'photo["key"]')),
 )
 index.wrong(
@@ -190,13 +303,14 @@ index.wrong(
     index.edited()
     + "boto3.client('iam').delete_role_policy(RoleName='index-photo-role', PolicyName='index')",
 )
-index.right(
+index.wrong(
     "reads and then writes",
+    "look-then-write",
+    "between GetItem and PutItem",
     indexer("""
     if table.get_item(Key={"id": key}).get("Item", {}).get("seen", "") < sequencer:
         table.put_item(Item={"id": key, "live": created, "seen": sequencer})
     """),
-    says="That took luck",
 )
 
 both = Cases("two-queues")
@@ -305,7 +419,7 @@ loop.wrong("Put", "event-type", "in parts", loop.edited((CREATED, '"s3:ObjectCre
 loop.wrong(
     "Put for photos/ alone",
     "event-type",
-    "photos/small/a.jpg was large",
+    "photos/small/a.jpg was uploaded in parts",
     loop.edited((CREATED, f'"s3:ObjectCreated:Put" if prefix == "photos/" else {CREATED}')),
 )
 loop.wrong("no rules", "no-rule", "no rule", "notify(given.bucket)")
