@@ -78,7 +78,9 @@ def why_failing(seen: Evidence, run: trace.Finished, headline: str) -> MistakeEr
     if run.outcome == "timeout":
         saw = f"{name} was stopped part-way ({run.error_message})."
         return MistakeError("times-out", headline, saw, hop=hop)
-    if denials := [d for d in seen.of(trace.Denied) if d.action in run.error_message]:
+    last_call = [call.at for call in seen.of(trace.Called) if call.run == run.run][-1:]
+    own = (d for d in seen.of(trace.Denied) if d.at in last_call)
+    if denials := [denial for denial in own if denial.principal.endswith(f"/{name}")]:
         hop = Hop(run.function, denials[0].resource)
         return MistakeError("denied", headline, f"{denials[0].explanation}.", hop=hop)
     saw = f"{name} raised {run.error_type}: {run.error_message.rstrip('.')}."
