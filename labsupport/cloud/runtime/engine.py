@@ -18,6 +18,8 @@ from .tasks import Task, current_task
 SPIN_CPU_SECONDS = 2.0
 BLOCKED_REAL_SECONDS = 20.0
 _GLANCE_SECONDS = 0.1
+# A longer gap between glances is one pause, such as a garbage collection, and no loop.
+_MOST_CPU_A_GLANCE = 2 * _GLANCE_SECONDS
 # A full collection walks the whole trace. At Python's own rate, those are an eighth of a long run.
 _COLLECTION_THRESHOLDS = (5_000, 10, 100)
 
@@ -97,20 +99,22 @@ class Engine:
             self.unfinished.pop().discard()
 
     def _watch(self, result: Future[Any]) -> None:
-        turn, cpu_at_turn, glances = -1, 0.0, 0
+        turn, computed, glances, cpu = -1, 0.0, 0, time.process_time()
         while True:
             try:
                 result.exception(_GLANCE_SECONDS)
                 return
             except TimeoutError:
                 glances += 1
+            before, cpu = cpu, time.process_time()
+            computed += min(cpu - before, _MOST_CPU_A_GLANCE)
             task = self.running
             if task is None or task.inside_cloud or turn != self.turns or self._importing():
-                turn, cpu_at_turn, glances = self.turns, time.process_time(), 0
+                turn, computed, glances = self.turns, 0.0, 0
             elif glances * _GLANCE_SECONDS > BLOCKED_REAL_SECONDS:
                 self._abandon(task)
-            elif time.process_time() - cpu_at_turn > SPIN_CPU_SECONDS:
-                cpu_at_turn = time.process_time()
+            elif computed > SPIN_CPU_SECONDS:
+                computed = 0.0
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(
                     ctypes.c_ulong(self._thread.ident or 0), ctypes.py_object(_Spinning)
                 )
