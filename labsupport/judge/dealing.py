@@ -10,9 +10,10 @@ from ..cloud.services.sqs.queue import Queue
 from ..staging import Builder
 from .stories import Delivery
 from .trials import Arrival
+from .waiting import is_running, watch
 from .work import Updates, Work
 
-_FIRST_GLANCE_SECONDS, _LONGEST_GLANCE_SECONDS = 0.1, 60
+_FIRST_GLANCE_SECONDS = 0.1
 _LONGEST_WAY_SECONDS = 10
 """From an update to the queue."""
 _UNTIL_DEALT_SECONDS = 86_400
@@ -40,22 +41,18 @@ class Dealer:
     @property
     def has_been_tried(self) -> bool:
         """Whether each message of the last batch has left the queue, or been through a run."""
-        functions = self._cloud.lambda_.functions.values()
         runs = (e for e in self._cloud.trace[self._first_event :] if isinstance(e, trace.Finished))
         tried = {track for run in runs for track in run.messages}
         taken = all(message.track in tried or message.state == "gone" for message in self._dealt)
-        return taken and not any(function.running for function in functions)
+        return taken and not is_running(self._cloud)
 
     @property
     def has_gone(self) -> bool:
         return all(message.state == "gone" for message in self._dealt)
 
     def wait_until(self, is_so: Callable[[], bool], seconds: float) -> None:
-        clock, glance = self._cloud.clock, _FIRST_GLANCE_SECONDS
-        end = clock.now + seconds
-        while not (is_so() or clock.has_reached(end)):
-            self._cloud.wait(min(glance, end - clock.now))
-            glance = min(glance * 2, _LONGEST_GLANCE_SECONDS)
+        if not is_so():
+            watch(self._cloud, is_so, seconds, _FIRST_GLANCE_SECONDS)
 
     def _make(self, needed: Sequence[Arrival]) -> None:
         """All at one instant, so that no clock can tell their order."""

@@ -10,9 +10,10 @@ from .dealing import Dealer
 from .director import Director, Pause
 from .stories import Delivery, State, Story
 from .trials import Overlap, Piece, Repeat, Trial
+from .waiting import is_running, watch
 from .work import Effect, Updates, Work, Workload
 
-_FIRST_GLANCE_SECONDS, _LONGEST_GLANCE_SECONDS = 1, 60
+_FIRST_GLANCE_SECONDS = 1
 _BETWEEN_PURGES_SECONDS = 61
 
 
@@ -125,14 +126,10 @@ class Player:
             cloud.engine.run(copy)
 
     def _settle(self) -> None:
-        cloud, glance = self._cloud, _FIRST_GLANCE_SECONDS
-        end = cloud.clock.now + self.workload.patience
-        while True:
-            cloud.wait(min(glance, max(0, end - cloud.clock.now)))
-            running = any(function.running for function in cloud.lambda_.functions.values())
-            if cloud.clock.has_reached(end) or not (running or self._holding()):
-                return
-            glance = min(glance * 2, _LONGEST_GLANCE_SECONDS)
+        watch(self._cloud, self._is_quiet, self.workload.patience, _FIRST_GLANCE_SECONDS)
+
+    def _is_quiet(self) -> bool:
+        return not (is_running(self._cloud) or self._holding())
 
     def _holding(self) -> list[str]:
         """Read directly, since a search looks thousands of times."""

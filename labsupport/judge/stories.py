@@ -92,6 +92,14 @@ class Attempt:
     def outcome(self) -> trace.Outcome | None:
         return self.ending.outcome if self.ending else None
 
+    @property
+    def error_type(self) -> str:
+        return self.ending.error_type if self.ending else ""
+
+    @property
+    def response(self) -> str:
+        return self.ending.response if self.ending else ""
+
 
 class Delivery(NamedTuple):
     """The moment at which the consumer could first have an update, or a repeat of it."""

@@ -29,6 +29,10 @@ class Case:
         about = {"work": self.work, "queue": self.queue.name, "call": call}
         return Cause(code, about | fields, mended_by or {})
 
+    def timed_out(self, batch: int) -> Cause:
+        timeout = self.function.timeout if self.function else 0
+        return self.cause("times-out", timeout=timeout, batch=batch)
+
     def reading(self, attempt: Attempt) -> trace.ResponseRead | None:
         reads = (e for e in self.story.events if isinstance(e, trace.ResponseRead))
         return next((read for read in reads if read.run == attempt.run), None)

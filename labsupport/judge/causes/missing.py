@@ -36,7 +36,7 @@ def _why_deleted(case: Case) -> Cause:
     last = case.attempts[-1]
     steps = last.about(case.work)
     if not steps and len(last.messages) > 1:
-        return case.cause("unlisted", returned=last.ending.response if last.ending else "")
+        return case.cause("unlisted", returned=last.response)
     if failed := [
         s for s in steps if (s.error or s.fault) and not (s.is_on_table and s.was_refused)
     ]:
@@ -61,12 +61,11 @@ def _records_early(case: Case) -> bool:
 
 def _why_it_kept_failing(case: Case) -> Cause:
     last = case.attempts[-1]
-    steps, error = last.about(case.work), last.ending.error_type if last.ending else ""
+    steps, error = last.about(case.work), last.error_type
     if case.harm.work.is_poison:
         return case.cause("never-set-aside", tries=len(case.attempts))
     if last.outcome == "timeout":
-        timeout = case.function.timeout if case.function else 0
-        return case.cause("times-out", timeout=timeout, batch=len(last.messages))
+        return case.timed_out(batch=len(last.messages))
     if len(last.messages) > 1 and not steps:
         return case.cause("raises-for-batch" if error else "listed-good", error=error)
     is_repeat = any(isinstance(move, Repeat | Race) for move in case.story.trial.moves)

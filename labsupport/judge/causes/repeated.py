@@ -38,10 +38,9 @@ def why(case: Case) -> Cause:
 
 def _why_it_came_back(case: Case, first: Attempt) -> Cause:
     if first.outcome == "timeout":
-        timeout = case.function.timeout if case.function else 0
-        return case.cause("times-out", timeout=timeout, batch=len(first.messages))
-    if first.ending and first.outcome == "error":
-        return case.cause("raises-for-batch", error=first.ending.error_type)
+        return case.timed_out(batch=len(first.messages))
+    if first.outcome == "error":
+        return case.cause("raises-for-batch", error=first.error_type)
     return case.cause("listed-successes" if case.was_listed(first) else "two-copies")
 
 

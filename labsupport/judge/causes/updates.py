@@ -35,10 +35,9 @@ def _own(case: Case, attempt: Attempt) -> list[str]:
 
 def _why_it_kept_failing(case: Case) -> Cause:
     last = case.attempts[-1]
-    error = last.ending.error_type if last.ending else ""
+    error = last.error_type
     if last.outcome == "timeout":
-        timeout = case.function.timeout if case.function else 0
-        return case.cause("times-out", timeout=timeout, batch=len(last.tracks))
+        return case.timed_out(batch=len(last.tracks))
     if case.harm.work.is_foreign:
         return case.cause("foreign-fails", error=error)
     if refused := [step for step in last.about(case.work) if step.was_refused]:
@@ -62,7 +61,7 @@ def _cut_short(case: Case, attempt: Attempt) -> Cause:
         "batch-cut-short",
         batch=[case.story.called(delivery) for delivery in case.story.given_to(attempt)],
         steps=attempt.about(case.work),
-        returned=attempt.ending.response if attempt.ending else "",
+        returned=attempt.response,
     )
 
 
