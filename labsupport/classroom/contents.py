@@ -15,7 +15,7 @@ TOO_LARGE = (
 
 _START = re.compile(r"""^[^#\n]*labsupport\.start\(\s*["']([^"']*)([^)]*)""", re.MULTILINE)
 _SEED = re.compile(r"\bseed\s*=\s*(-?\d{1,20})\b")
-_SIGNS = re.compile(rb'"(eventlab-(bundle|progress)|cells|cell_type|nbformat)"')
+_SIGNS = re.compile(r'"(eventlab-(bundle|progress)|cells|cell_type|nbformat)"')
 
 
 def document_in(path: Path) -> dict[str, Any]:
@@ -31,10 +31,11 @@ def document_in(path: Path) -> dict[str, Any]:
 
 
 def looks_like_work(path: Path) -> bool:
-    """By its first lines, so that a damaged one is still found. UTF-16 differs by its zeros."""
+    """By its first lines, so that a damaged one is still found."""
     with path.open("rb") as file:
-        start = file.read(4096).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
-    return start.startswith(b"{") and bool(_SIGNS.search(start))
+        start = file.read(4096)
+    text = start.decode(json.detect_encoding(start), errors="ignore").lstrip()
+    return text.startswith("{") and bool(_SIGNS.search(text))
 
 
 def code_cells(document: dict[str, Any]) -> list[str]:

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from .. import saving
 from ..wording import listing, near_matches
 from . import ClassroomError
+from .csv_table import Row, Table, plain_heading, table_in
 from .learners import without_copy_mark
 from .matching import ClassList, Listed, NoMatchError
 
@@ -31,13 +32,6 @@ _NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 # What Canvas's exporter writes in place of a mark. Its importer takes "ex" in any case.
 _NOT_MARKS = {"EX": "is excused (EX)", "N/A": "cannot be given this mark in Canvas (N/A)"}
 
-Row = list[str]
-
-
-def plain_heading(heading: str) -> str:
-    """In small letters, with no spaces or punctuation."""
-    return re.sub(r"[\W_]", "", heading).casefold()
-
 
 @dataclass
 class Filling:
@@ -50,12 +44,10 @@ class Filling:
 @dataclass
 class Export:
     path: Path
-    rows: list[Row]
-    """All of the file, with any title and empty rows."""
-    header: int
+    table: Table
     column: int
-    delimiter: str
     encoding: str
+    """It is written back with a byte order mark only if it came with one."""
     replaces_marks: bool = False
 
     @classmethod
@@ -64,24 +56,19 @@ class Export:
             raise ClassroomError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB.")
         content = path.read_bytes()
         try:
-            text = content.decode("utf-8-sig")
-            tables = {
-                d: list(csv.reader(io.StringIO(text, newline=""), delimiter=d)) for d in ",;\t|"
-            }
+            table = table_in(content.decode("utf-8-sig"), _is_header)
         except (UnicodeDecodeError, csv.Error):
             raise ClassroomError(f'{path} is not CSV in UTF-8. Save it as "CSV UTF-8".') from None
+        if table is None:
+            raise ClassroomError(
+                f"{path} has no row of headings with a name or an id, such as Student, Full name "
+                "or Email address. Export it again as CSV, with its headings in English."
+            )
         encoding = "utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8"
-        for delimiter, rows in tables.items():
-            for number, row in enumerate(rows):
-                if sum(map(bool, row)) > 1 and {*map(plain_heading, row)} & _KEYS:
-                    export = cls(path, rows, number, _column_in(row, column), delimiter, encoding)
-                    for learner_row in export._learner_rows():
-                        export._out_of(learner_row)  # a bad one is reported before any grading
-                    return export
-        raise ClassroomError(
-            f"{path} has no row of headings with a name or an id, such as Student, Full name or "
-            "Email address. Export it again as CSV, with its headings in English."
-        )
+        export = cls(path, table, _column_in(table.headings, column), encoding)
+        for row in export._learner_rows():
+            export._out_of(row)  # a bad one is reported before any grading
+        return export
 
     def fill(self, roll: "Roll") -> Filling:
         rows, filling = self._learner_rows(), Filling()
@@ -133,27 +120,28 @@ class Export:
 
     def write(self, path: Path) -> None:
         text = io.StringIO(newline="")
-        csv.writer(text, delimiter=self.delimiter).writerows(self.rows)
+        csv.writer(text, delimiter=self.table.delimiter).writerows(self.table.rows.values())
         saving.save(path, text.getvalue().encode(self.encoding))
 
     @property
     def _heading(self) -> str:
-        return self.rows[self.header][self.column]
+        return self.table.headings[self.column]
 
     @cached_property
     def _headings(self) -> list[str]:
-        return list(map(plain_heading, self.rows[self.header]))
+        return list(map(plain_heading, self.table.headings))
 
     @cached_property
     def _points(self) -> list[str]:
-        return [row[self.column] for row in self.rows if _is_points(row) and len(row) > self.column]
+        rows = self.table.rows.values()
+        return [row[self.column] for row in rows if _is_points(row) and len(row) > self.column]
 
     def _cells(self, row: Row, *headings: str) -> list[str]:
         pairs = zip(self._headings, row, strict=False)
         return [cell.strip() for name, cell in pairs if name in headings and cell.strip()]
 
     def _learner_rows(self) -> list[Row]:
-        below = (row for row in self.rows[self.header + 1 :] if not _is_points(row))
+        below = (row for row in self.table.body.values() if not _is_points(row))
         return [row for row in below if self._cells(row, *_KEYS, "id")]
 
     def _listed(self, place: int, row: Row) -> Listed:
@@ -214,6 +202,10 @@ def _perhaps_sent_again(standing: "Standing", class_list: ClassList) -> list[Lis
 
 def _number(written: str) -> float:
     return float(written.replace(",", "."))
+
+
+def _is_header(row: Row) -> bool:
+    return sum(map(bool, row)) > 1 and not _KEYS.isdisjoint(map(plain_heading, row))
 
 
 def _is_points(row: Row) -> bool:

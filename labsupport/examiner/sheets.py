@@ -1,12 +1,11 @@
 """Reading the tables that an instructor keeps in a spreadsheet."""
 
 import csv
-import io
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..classroom.exported import plain_heading
+from ..classroom.csv_table import plain_heading, table_in
 from ..exam import ExamError
 
 MAX_BYTES = 5_000_000
@@ -43,18 +42,15 @@ def text_of(path: Path) -> str:
 def rows_in(path: Path, is_header: Callable[[Collection[str]], bool], wanted: str) -> list[Row]:
     """Those below the headings that are not empty. `wanted` names the headings for an error."""
     text = text_of(path)
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        try:
-            as_headings = (list(map(plain_heading, row)) for row in reader)
-            headings = next(filter(is_header, as_headings), None)
-            lines = [(f"{path}, line {reader.line_num}", row) for row in reader]
-        except csv.Error as error:
-            raise ExamError(f"{path} cannot be read as CSV ({error}). Save it again.") from None
-        if headings:
-            rows = (_row(place, list(headings), cells) for place, cells in lines)
-            return [row for row in rows if any(row.cells.values())]
-    raise ExamError(f"{path} has no row of headings with {wanted}.")
+    try:
+        table = table_in(text, lambda row: is_header(list(map(plain_heading, row))), trim=True)
+    except csv.Error as error:
+        raise ExamError(f"{path} cannot be read as CSV ({error}). Save it again.") from None
+    if table is None:
+        raise ExamError(f"{path} has no row of headings with {wanted}.")
+    headings = list(map(plain_heading, table.headings))
+    rows = (_row(f"{path}, line {line}", headings, cells) for line, cells in table.body.items())
+    return [row for row in rows if any(row.cells.values())]
 
 
 def _row(place: str, headings: list[str], cells: list[str]) -> Row:
