@@ -5,12 +5,11 @@ import re
 import subprocess
 import sys
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ..cloud.patches import sessions
 from ..cloud.runtime.arns import DEFAULT_REGION
+from ..scratch import scratch_folder
 from ..wording import listing
 from .program import CliError, command_for, find
 
@@ -113,9 +112,4 @@ def _home_for(program: Path) -> dict[str, str]:
     """The CLI keeps aliases and a cache under the home folder, whatever its settings say."""
     if program.is_relative_to(Path.home()) and not program.is_relative_to(sys.prefix):
         return {}  # installed for this user alone, so it finds its own files there
-    return dict.fromkeys(("HOME", "USERPROFILE"), _empty_home().name)
-
-
-@cache
-def _empty_home() -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix="eventlab-", ignore_cleanup_errors=True)
+    return dict.fromkeys(("HOME", "USERPROFILE"), str(scratch_folder("an empty home")))

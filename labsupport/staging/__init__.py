@@ -1,6 +1,6 @@
 """Setting a scene with ordinary boto3: the parts of an exercise that are not its lesson."""
 
-from .builder import OUTSIDE_TAG, RUNTIME, Builder, policy, table_settings
+from .builder import OUTSIDE_TAG, RUNTIME, Builder, admitting, policy, table_settings
 from .given import (
     Api,
     Bucket,
@@ -33,6 +33,7 @@ __all__ = [
     "Table",
     "Topic",
     "Workflow",
+    "admitting",
     "policy",
     "table_settings",
 ]

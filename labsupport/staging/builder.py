@@ -37,6 +37,12 @@ def policy(*statements: dict[str, Any]) -> str:
     return json.dumps({"Version": "2012-10-17", "Statement": list(statements)})
 
 
+def admitting(service: str, action: str | list[str], **more: Any) -> dict[str, Any]:
+    """A statement that allows the action to one of AWS's services, such as "sns"."""
+    principal = {"Service": f"{service}.amazonaws.com"}
+    return {"Effect": "Allow", "Principal": principal, "Action": action, **more}
+
+
 def table_settings(name: str, key: str = "id") -> dict[str, Any]:
     return {
         "TableName": name,
@@ -174,27 +180,28 @@ class Builder:
         )
         return str(created["UUID"])
 
-    def subscribe(self, topic: Topic, function: Function) -> str:
-        """Lets the topic invoke the function, subscribes it, and gives the subscription's ARN."""
+    def let_invoke(
+        self, service: str, function: Function, sender: str | None = None, **source: str
+    ) -> None:
+        """`sender` names the statement, and `source` is its SourceArn and SourceAccount."""
         self.lambda_.add_permission(
             FunctionName=function.name,
-            StatementId=f"from-{self.plain(topic.name)}",
+            StatementId=f"from-{sender}" if sender else service,
             Action="lambda:InvokeFunction",
-            Principal="sns.amazonaws.com",
-            SourceArn=topic.arn,
+            Principal=f"{service}.amazonaws.com",
+            **source,
         )
+
+    def subscribe(self, topic: Topic, function: Function) -> str:
+        """Lets the topic invoke the function, subscribes it, and gives the subscription's ARN."""
+        self.let_invoke("sns", function, self.plain(topic.name), SourceArn=topic.arn)
         answer = self.sns.subscribe(TopicArn=topic.arn, Protocol="lambda", Endpoint=function.arn)
         return str(answer["SubscriptionArn"])
 
     def admit(self, topic: Topic, queue: Queue) -> None:
         """Let the topic send to the queue."""
-        statement = {
-            "Effect": "Allow",
-            "Principal": {"Service": "sns.amazonaws.com"},
-            "Action": "sqs:SendMessage",
-            "Resource": queue.arn,
-            "Condition": {"ArnEquals": {"aws:SourceArn": topic.arn}},
-        }
+        from_topic = {"ArnEquals": {"aws:SourceArn": topic.arn}}
+        statement = admitting("sns", "sqs:SendMessage", Resource=queue.arn, Condition=from_topic)
         self.sqs.set_queue_attributes(QueueUrl=queue.url, Attributes={"Policy": policy(statement)})
 
     def feed(self, topic: Topic, queue: Queue, **attributes: str) -> str:
@@ -221,13 +228,7 @@ class Builder:
         gateway.put_integration(**method, type="AWS_PROXY", integrationHttpMethod="POST", uri=uri)
         gateway.create_deployment(**api, stageName="prod")
         arn = f"arn:aws:execute-api:{region}:{self.cloud.account}:{created['id']}"
-        self.lambda_.add_permission(
-            FunctionName=function.name,
-            StatementId=f"from-{name}",
-            Action="lambda:InvokeFunction",
-            Principal="apigateway.amazonaws.com",
-            SourceArn=f"{arn}/*/POST/{path_part}",
-        )
+        self.let_invoke("apigateway", function, name, SourceArn=f"{arn}/*/POST/{path_part}")
         return Api(name, arn, created["id"])
 
     def allow(
@@ -240,8 +241,7 @@ class Builder:
 
     def service_role(self, name: str, service: str) -> Role:
         """Makes one that the service may assume, or finds it."""
-        principal = {"Service": f"{service}.amazonaws.com"}
-        trust = policy({"Effect": "Allow", "Principal": principal, "Action": "sts:AssumeRole"})
+        trust = policy(admitting(service, "sts:AssumeRole"))
         name = self.name(name)
         try:
             found = self.iam.create_role(RoleName=name, AssumeRolePolicyDocument=trust)

@@ -51,9 +51,7 @@ class Source:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
             for name, text in (modules | {MODULE: self.text}).items():
-                member = zipfile.ZipInfo(f"{name}.py")
-                member.create_system, member.external_attr = 3, 0o644 << 16  # readable on Lambda
-                archive.writestr(member, text)
+                archive.writestr(readable_member(f"{name}.py"), text)
         return buffer.getvalue()
 
     def _nodes(self) -> Iterable[ast.AST]:
@@ -61,6 +59,13 @@ class Source:
             return ast.walk(ast.parse(self.text))
         except SyntaxError:
             return ()  # Lambda reports it, at the first invocation
+
+
+def readable_member(name: str) -> zipfile.ZipInfo:
+    """One that Lambda may read, and that is the same on every system and day."""
+    member = zipfile.ZipInfo(name)
+    member.create_system, member.external_attr = 3, 0o644 << 16
+    return member
 
 
 def _text_of(function: Callable[..., Any]) -> str:

@@ -14,15 +14,6 @@ Options = dict[str, Any]
 """Those of the emitting call, which some sources must be built to suit."""
 
 
-def _let_in(builder: Builder, function: Function, service: str) -> None:
-    builder.lambda_.add_permission(
-        FunctionName=function.name,
-        StatementId=service,
-        Action="lambda:InvokeFunction",
-        Principal=f"{service}.amazonaws.com",
-    )
-
-
 def _queue(builder: Builder, function: Function, data: Any, options: Options) -> str:
     queue = builder.queue(function.name + (".fifo" if "MessageGroupId" in options else ""))
     builder.mapping(queue, function)
@@ -37,7 +28,7 @@ def _topic(builder: Builder, function: Function, data: Any, options: Options) ->
 
 def _bucket(builder: Builder, function: Function, data: Any, options: Options) -> str:
     bucket = builder.bucket(function.name)
-    _let_in(builder, function, "s3")
+    builder.let_invoke("s3", function)
     rule = {"LambdaFunctionArn": function.arn, "Events": ["s3:ObjectCreated:*"]}
     builder.cloud.client("s3").put_bucket_notification_configuration(
         Bucket=bucket.name, NotificationConfiguration={"LambdaFunctionConfigurations": [rule]}
@@ -50,7 +41,7 @@ def _bus(builder: Builder, function: Function, data: Any, options: Options) -> s
     bus = events.create_event_bus(Name=function.name)["EventBusArn"]
     everything = json.dumps({"account": [builder.cloud.account]})
     events.put_rule(Name=function.name, EventBusName=bus, EventPattern=everything)
-    _let_in(builder, function, "events")
+    builder.let_invoke("events", function)
     target = {"Id": "function", "Arn": function.arn}
     events.put_targets(Rule=function.name, EventBusName=bus, Targets=[target])
     return str(bus)
@@ -59,7 +50,7 @@ def _bus(builder: Builder, function: Function, data: Any, options: Options) -> s
 def _rule(builder: Builder, function: Function, data: Any, options: Options) -> str:
     events = builder.cloud.client("events")
     rule = events.put_rule(Name=function.name, ScheduleExpression="rate(3650 days)")["RuleArn"]
-    _let_in(builder, function, "events")
+    builder.let_invoke("events", function)
     events.put_targets(Rule=function.name, Targets=[{"Id": "function", "Arn": function.arn}])
     return str(rule)
 
@@ -98,14 +89,14 @@ def _rest_api(builder: Builder, function: Function, data: Any, options: Options)
     uri = f"arn:aws:apigateway:{region}:lambda:path/2015-03-31/functions/{function.arn}/invocations"
     gateway.put_integration(**method, type="AWS_PROXY", integrationHttpMethod="POST", uri=uri)
     gateway.create_deployment(**api, stageName="prod")
-    _let_in(builder, function, "apigateway")
+    builder.let_invoke("apigateway", function)
     return f"https://{made['id']}.execute-api.{region}.amazonaws.com/prod"
 
 
 def _http_api(builder: Builder, function: Function, data: Any, options: Options) -> str:
     gateway = builder.cloud.client("apigatewayv2")
     made = gateway.create_api(Name=function.name, ProtocolType="HTTP", Target=function.arn)
-    _let_in(builder, function, "apigateway")
+    builder.let_invoke("apigateway", function)
     return str(made["ApiEndpoint"])
 
 

@@ -26,5 +26,11 @@ def parsed_or_text(text: str) -> Any:
     return value if isinstance(value, dict | list) else text
 
 
+def json_object(text: str) -> dict[str, Any] | None:
+    """None for any other value, and for what is not JSON."""
+    value = parsed_or_text(text)
+    return value if isinstance(value, dict) else None
+
+
 def compact(value: Any) -> str:
     return json.dumps(value, separators=(",", ":"), ensure_ascii=False)

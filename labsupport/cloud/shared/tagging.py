@@ -44,6 +44,12 @@ def given_tags(cloud: "Core", call: Call, arn: str, kept: Tags | None = None) ->
     return tags
 
 
+def remove_tags(tags: Tags, keys: Sequence[str]) -> None:
+    """A key that is not there is no error."""
+    for key in keys:
+        tags.pop(key, None)
+
+
 def refuse_repeated_keys(call: Call) -> None:
     """In any service whose tags are a list, and whose spec has an error for it."""
     if (refusal := spec_of(call.service).repeated_tag) is None or "Delete" in call.operation:
@@ -71,9 +77,7 @@ class TagApi(Api):
 
     @operation()
     def untag_resource(self, call: Call, resource_arn: str, tag_keys: Sequence[str]) -> Json:
-        tags = self._tags(call, resource_arn)
-        for key in tag_keys:
-            tags.pop(key, None)
+        remove_tags(self._tags(call, resource_arn), tag_keys)
         return {}
 
     @operation()

@@ -1,12 +1,10 @@
 """The account of lab 12. Each scene is the account as the exercises before it would leave it."""
 
 import json
-from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from ...cloud.runtime.service import Json
-from ...staging import RUNTIME, Builder, Function, Given, policy
+from ...scratch import scratch_folder
+from ...staging import RUNTIME, Builder, Function, Given, admitting, policy
 from ...staging.packing import MODULE, Source
 from ..shared import newsroom, telemetry, trail_scenes
 from ..shared.outside import payment
@@ -68,13 +66,8 @@ class Variables(Given):
         )
 
 
-@cache
-def _folder() -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix="eventlab-", ignore_cleanup_errors=True)
-
-
 def empty(builder: Builder) -> Given:
-    archive = Path(_folder().name) / f"{WORKER}.zip"
+    archive = scratch_folder("code to upload") / f"{WORKER}.zip"
     archive.write_bytes(_RECORDS_PAYMENTS.zipped({}))
     return Variables(ROLE=builder.name(ROLE), FUNCTION=builder.name(WORKER), CODE=_File(archive))
 
@@ -189,12 +182,11 @@ def _with_rule(builder: Builder) -> None:
     before_rule(builder)
     with builder.cloud.cloudtrail.unrecorded():
         builder.cloud.client("cloudtrail").start_logging(Name=TRAIL)
-        alerts, events = builder.topic(trail_scenes.TOPIC), {"Service": "events.amazonaws.com"}
-        admits = {"Effect": "Allow", "Principal": events, "Action": "sns:Publish"}
+        alerts = builder.topic(trail_scenes.TOPIC)
         builder.sns.set_topic_attributes(
             TopicArn=alerts.arn,
             AttributeName="Policy",
-            AttributeValue=policy(admits | {"Resource": alerts.arn}),
+            AttributeValue=policy(admitting("events", "sns:Publish", Resource=alerts.arn)),
         )
         trail_scenes.alert_on(builder, alerts, RULE, "dynamodb", "DeleteTable")
 

@@ -7,7 +7,18 @@ from typing import Any
 
 from ...cloud import Cloud
 from ...cloud.services.cloudtrail.service import API_CALL
-from ...staging import Bucket, Builder, Function, Queue, Role, Stream, Table, Topic, policy
+from ...staging import (
+    Bucket,
+    Builder,
+    Function,
+    Queue,
+    Role,
+    Stream,
+    Table,
+    Topic,
+    admitting,
+    policy,
+)
 from ...staging.packing import Source
 
 MINUTE, HOUR, DAY = 60, 3_600, 86_400
@@ -56,11 +67,6 @@ def numbered(stem: str, how_many: int) -> list[str]:
     return [f"{stem}-{n}" for n in range(1, how_many + 1)]
 
 
-def admitting(service: str, action: str | list[str], **more: Any) -> dict[str, Any]:
-    principal = {"Service": f"{service}.amazonaws.com"}
-    return {"Effect": "Allow", "Principal": principal, "Action": action, **more}
-
-
 def attributes(**values: str | int) -> dict[str, Any]:
     return {
         key: {"DataType": "String" if isinstance(v, str) else "Number", "StringValue": str(v)}
@@ -95,14 +101,6 @@ class Bench(Builder):
             FunctionName=function.name,
             DestinationConfig={"OnFailure": {"Destination": arn}},
             **settings,
-        )
-
-    def let_invoke(self, service: str, function: Function) -> None:
-        self.lambda_.add_permission(
-            FunctionName=function.name,
-            StatementId=service,
-            Action="lambda:InvokeFunction",
-            Principal=f"{service}.amazonaws.com",
         )
 
     def role(self, trusts: str, action: str, resource: str = "*") -> Role:

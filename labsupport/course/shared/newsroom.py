@@ -8,7 +8,7 @@ from ...cloud.runtime.arns import parse
 from ...cloud.services.s3.configuration import KINDS
 from ...grading import Exercise
 from ...judge import Sample
-from ...staging import Bucket, Builder, Function, Queue, policy
+from ...staging import Bucket, Builder, Function, Queue, admitting, policy
 from .outside import fixture
 
 UPLOADS, THUMBNAILS = "newsroom-uploads", "newsroom-thumbnails"
@@ -56,28 +56,17 @@ def notify(
 
 
 def let_bucket_send(builder: Builder, bucket: Bucket, queue: Queue) -> None:
-    statement = {
-        "Effect": "Allow",
-        "Principal": {"Service": "s3.amazonaws.com"},
-        "Action": "sqs:SendMessage",
-        "Resource": queue.arn,
-        "Condition": {
-            "ArnEquals": {"aws:SourceArn": bucket.arn},
-            "StringEquals": {"aws:SourceAccount": builder.cloud.account},
-        },
+    from_bucket = {
+        "ArnEquals": {"aws:SourceArn": bucket.arn},
+        "StringEquals": {"aws:SourceAccount": builder.cloud.account},
     }
+    statement = admitting("s3", "sqs:SendMessage", Resource=queue.arn, Condition=from_bucket)
     builder.sqs.set_queue_attributes(QueueUrl=queue.url, Attributes={"Policy": policy(statement)})
 
 
 def let_bucket_invoke(builder: Builder, bucket: Bucket, function: Function) -> None:
-    builder.lambda_.add_permission(
-        FunctionName=function.name,
-        StatementId=f"from-{bucket.name}",
-        Action="lambda:InvokeFunction",
-        Principal="s3.amazonaws.com",
-        SourceArn=bucket.arn,
-        SourceAccount=builder.cloud.account,
-    )
+    source = {"SourceArn": bucket.arn, "SourceAccount": builder.cloud.account}
+    builder.let_invoke("s3", function, bucket.name, **source)
 
 
 def content(key: str, size: int = 2_000) -> bytes:

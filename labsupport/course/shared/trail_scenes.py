@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any
 
 from ...cloud.services.cloudtrail.service import API_CALL
-from ...staging import Bucket, Builder, Given, Topic, policy
+from ...staging import Bucket, Builder, Given, Topic, admitting, policy
 from ...staging.packing import Source
 
 TOPIC, TRAIL, FUNCTION = "security-alerts", "audit", "stop-untagged"
@@ -47,19 +47,14 @@ def unrecorded(scene: Callable[[Builder], Given]) -> Callable[[Builder], Given]:
     return quietly
 
 
-def _allowing(service: str, action: str, **more: Any) -> dict[str, Any]:
-    principal = {"Service": f"{service}.amazonaws.com"}
-    return {"Effect": "Allow", "Principal": principal, "Action": action, **more}
-
-
 def log_bucket(builder: Builder) -> Bucket:
     bucket = builder.bucket("audit-logs")
     logs = f"{bucket.arn}/AWSLogs/{builder.cloud.account}/*"
     ours = {"aws:SourceAccount": builder.cloud.account}
     handed_over = {"StringEquals": ours | {"s3:x-amz-acl": "bucket-owner-full-control"}}
     admits = policy(
-        _allowing("cloudtrail", "s3:GetBucketAcl", Resource=bucket.arn),
-        _allowing("cloudtrail", "s3:PutObject", Resource=logs, Condition=handed_over),
+        admitting("cloudtrail", "s3:GetBucketAcl", Resource=bucket.arn),
+        admitting("cloudtrail", "s3:PutObject", Resource=logs, Condition=handed_over),
     )
     builder.cloud.client("s3").put_bucket_policy(Bucket=bucket.name, Policy=admits)
     return bucket
@@ -80,7 +75,7 @@ def alert_topic(builder: Builder, admits_rules: bool = True) -> Topic:
     builder.sns.subscribe(TopicArn=topic.arn, Protocol="email", Endpoint=ON_CALL)
     builder.sns.confirm_subscription(TopicArn=topic.arn, Token=builder.cloud.inbox.pop().token)
     if admits_rules:
-        admits = policy(_allowing("events", "sns:Publish", Resource=topic.arn))
+        admits = policy(admitting("events", "sns:Publish", Resource=topic.arn))
         builder.sns.set_topic_attributes(
             TopicArn=topic.arn, AttributeName="Policy", AttributeValue=admits
         )
@@ -161,7 +156,7 @@ def user_alert(builder: Builder) -> Given:
 def one_region(builder: Builder) -> Given:
     given = _alerting(builder, "table-deleted", "dynamodb", "DeleteTable")
     home = builder.cloud.client("events").describe_event_bus()["Arn"]
-    trust = _allowing("events", "sts:AssumeRole")
+    trust = admitting("events", "sts:AssumeRole")
     given.forwarder = _role(builder, "forward-events", trust, "events:PutEvents", home)
     return given
 

@@ -5,15 +5,13 @@ from typing import Any
 
 from ...judge import Sample
 from ...judge.uploads import in_every_way
-from ...staging import Bucket, Builder, Function, Given, Queue, policy
+from ...staging import Bucket, Builder, Function, Given, Queue, admitting, policy
 from ...staging.packing import Source
 from . import newsroom
 from .newsroom import FUNCTION, THUMBNAILS, UPLOADS, Json
 
 WORKFLOW, AUDIT, UNDELIVERED = "transcode", "audit.fifo", "undelivered"
 THUMBNAIL_RULE, AUDIT_RULE = "new-photos", "everything"
-
-_EVENTBRIDGE = {"Service": "events.amazonaws.com"}
 
 _THUMBNAILER = Source.of("""
 import os
@@ -88,7 +86,7 @@ def _rule(builder: Builder, name: str, pattern: Json, target_arn: str, **setting
 
 
 def _let_rules_send(builder: Builder, queue: Queue, rule_arn: str | None = None) -> None:
-    statement: Json = {"Effect": "Allow", "Principal": _EVENTBRIDGE, "Action": "sqs:SendMessage"}
+    statement = admitting("events", "sqs:SendMessage")
     statement["Resource"] = queue.arn
     if rule_arn:
         statement["Condition"] = {"ArnEquals": {"aws:SourceArn": rule_arn}}
@@ -106,13 +104,8 @@ def _thumbnailer(builder: Builder, source: Source, output: Bucket, folder: str =
     uploads = builder.bucket(UPLOADS)
     builder.allow(function.role_name, ["s3:GetObject", "s3:ListBucket"], f"{uploads.arn}*", "read")
     builder.allow(function.role_name, ["s3:PutObject"], f"{output.arn}/*", "write")
-    builder.lambda_.add_permission(
-        FunctionName=function.name,
-        StatementId=f"from-{THUMBNAIL_RULE}",
-        Action="lambda:InvokeFunction",
-        Principal=_EVENTBRIDGE["Service"],
-        SourceArn=_rule(builder, THUMBNAIL_RULE, _new_photos(builder), function.arn),
-    )
+    rule = _rule(builder, THUMBNAIL_RULE, _new_photos(builder), function.arn)
+    builder.let_invoke("events", function, THUMBNAIL_RULE, SourceArn=rule)
     return function
 
 

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import Any, NamedTuple, Protocol
 
 from ...cloud.runtime.service import Json
+from ...staging.packing import readable_member
 
 
 class Place(Protocol):
@@ -95,9 +96,7 @@ class Bench:
         """A function that a mapping feeds from the queue, one message at a time."""
         lambda_, archive = self.client("lambda"), io.BytesIO()
         with zipfile.ZipFile(archive, "w") as files:
-            member = zipfile.ZipInfo("app.py")
-            member.external_attr = 0o644 << 16  # or Lambda may not read it
-            files.writestr(member, source)
+            files.writestr(readable_member("app.py"), source)
         polling = "sqs:ReceiveMessage sqs:DeleteMessage sqs:GetQueueAttributes"
         named = {"FunctionName": self.prefix + name}
         lambda_.create_function(

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ...cloud.services.lambda_.code import MAX_UNZIPPED_BYTES, REQUIREMENTS
+from ...staging.packing import readable_member
 from ..errors import RefusedError
 
 MAX_FILES = 50_000
@@ -23,7 +24,7 @@ def zipped(files: Mapping[str, Path | str]) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, file in sorted(files.items()):
             data = file.encode(errors="replace") if isinstance(file, str) else file.read_bytes()
-            archive.writestr(_member(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+            archive.writestr(readable_member(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
     return buffer.getvalue()
 
 
@@ -33,14 +34,8 @@ def with_requirements(archive: bytes) -> bytes:
     if zipfile.is_zipfile(buffer):  # Lambda refuses what is not
         with zipfile.ZipFile(buffer, "a") as files:
             if REQUIREMENTS not in files.namelist():
-                files.writestr(_member(REQUIREMENTS), "")
+                files.writestr(readable_member(REQUIREMENTS), "")
     return buffer.getvalue()
-
-
-def _member(name: str) -> zipfile.ZipInfo:
-    member = zipfile.ZipInfo(name)
-    member.create_system, member.external_attr = 3, 0o644 << 16  # readable on Lambda
-    return member
 
 
 def check_size(size: int) -> None:

@@ -8,6 +8,7 @@ import re
 from ...iam import policies
 from ...runtime.errors import NotModelledError
 from ...runtime.service import Call, Json, operation, with_status
+from ...shared.tagging import remove_tags
 from .callers import VPC_KEYS
 from .errors import bad_request
 from .ids import API_ID_LENGTH
@@ -80,9 +81,7 @@ class RestApiApi(ManagementApi):
 
     @operation("resourceArn")
     def untag_resource(self, call: Call, tag_keys: list[str]) -> Json:
-        tags = self._tags(call)
-        for key in tag_keys:
-            tags.pop(key, None)
+        remove_tags(self._tags(call), tag_keys)
         return with_status(204, {})
 
     @operation("resourceArn")

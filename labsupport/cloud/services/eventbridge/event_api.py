@@ -10,7 +10,7 @@ from ...runtime.cause import Cause
 from ...runtime.clock import seconds_of
 from ...runtime.origin import origin_of_call
 from ...runtime.service import Api, Call, Json, operation
-from ...shared.json_text import strict_json
+from ...shared.json_text import json_object
 from ...shared.patterns import misses
 from ...shared.patterns.event_pattern import parsed
 from .causes import EntryFailed, NoSuchBus
@@ -45,7 +45,7 @@ class EventApi(Api):
     @operation()
     def test_event_pattern(self, call: Call, event_pattern: str, event: str) -> Json:
         self.cloud.access.require(call.caller, "events:TestEventPattern", "*")
-        pattern, fields = parsed(event_pattern), _object(event)
+        pattern, fields = parsed(event_pattern), json_object(event)
         if fields is None or any(name not in fields for name in _ENVELOPE):
             raise invalid("Parameter Event is not valid.")
         return {"Result": not misses(pattern, fields)}
@@ -56,7 +56,7 @@ class EventApi(Api):
             if not entry.get(name):
                 reason = f"Parameter {name} is not valid. Reason: {name} is a required argument."
                 return self._fail(entry, arn, "InvalidArgument", reason)
-        if (detail := _object(entry["Detail"])) is None:
+        if (detail := json_object(entry["Detail"])) is None:
             return self._fail(entry, arn, "MalformedDetail", "Detail is malformed.")
         if entry["Source"].startswith("aws."):
             code = "NotAuthorizedForSourceException"
@@ -83,11 +83,3 @@ class EventApi(Api):
 def _size(entry: Json) -> int:
     texts = [*(entry.get(name, "") for name in _REQUIRED), *entry.get("Resources", ())]
     return sum(len(text.encode()) for text in texts) + _TIME_BYTES * ("Time" in entry)
-
-
-def _object(text: str) -> Json | None:
-    try:
-        document = strict_json(text)
-    except ValueError:
-        return None
-    return document if isinstance(document, dict) else None

@@ -12,6 +12,7 @@ from ...runtime.arns import parse
 from ...runtime.errors import AwsError, NotModelledError
 from ...runtime.paging import page
 from ...runtime.service import Api, Call, Json, operation, present, with_status
+from ...shared.tagging import remove_tags
 from . import destinations, layers, log_format, uploads
 from .code import Code
 from .errors import check_pattern, conflict, invalid, not_found
@@ -175,9 +176,7 @@ class FunctionApi(Api):
 
     @operation()
     def untag_resource(self, call: Call, resource: str, tag_keys: list[str]) -> Json:
-        tags = self._tags(call, resource)
-        for key in tag_keys:
-            tags.pop(key, None)
+        remove_tags(self._tags(call, resource), tag_keys)
         return with_status(204, {})
 
     @operation()

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...runtime.service import Json
-from ...shared.json_text import strict_json
+from ...shared.json_text import json_object, strict_json
 from ...shared.message_attributes import Attributes
 from ...shared.patterns import Field, Miss, Pattern, misses, values_at
 from .causes import FilterMismatch, KeyMismatch, Problem, Slip
@@ -45,13 +45,8 @@ def rejection(policy: Pattern, scope: str, body: str, attributes: Attributes) ->
     return Rejection(FilterMismatch(keys), metrics)
 
 
-@lru_cache(maxsize=2)  # every subscription asks about the same message in turn
-def _body(text: str) -> Json | None:
-    try:
-        document = strict_json(text)
-    except ValueError:
-        return None
-    return document if isinstance(document, dict) else None
+# Every subscription asks about the same message in turn.
+_body = lru_cache(maxsize=2)(json_object)
 
 
 def _values(attributes: Attributes) -> Json:

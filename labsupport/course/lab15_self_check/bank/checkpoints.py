@@ -5,7 +5,8 @@ from datetime import timedelta
 from typing import Any
 
 from ....grading import Evidence
-from ..bench import HOUR, LEDGER, MINUTE, WORKER, Bench, admitting, body, numbered
+from ....staging import admitting
+from ..bench import HOUR, LEDGER, MINUTE, WORKER, Bench, body, numbered
 from ..item import Domain, Measure, Refusal, Topic, right, wrong
 from ..measures import (
     ALARMS,

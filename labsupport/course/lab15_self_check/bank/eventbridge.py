@@ -3,12 +3,12 @@
 import json
 
 from ....grading import Evidence
+from ....staging import admitting
 from ...shared.trail_scenes import logging_trail
 from ..bench import (
     HOUR,
     MINUTE,
     Bench,
-    admitting,
     numbered,
 )
 from ..item import Domain, Measure, Topic, api_reference, right, wrong

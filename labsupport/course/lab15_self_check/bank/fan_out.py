@@ -3,12 +3,11 @@
 import json
 from typing import Any
 
-from ....staging import policy
+from ....staging import admitting, policy
 from ..bench import (
     HOUR,
     MINUTE,
     Bench,
-    admitting,
     attributes,
     body,
 )

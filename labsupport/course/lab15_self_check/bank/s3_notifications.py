@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....grading import Evidence
-from ....staging import policy
+from ....staging import admitting, policy
 from ..bench import (
     MINUTE,
     WORKER,
     Bench,
-    admitting,
     numbered,
     selecting,
 )

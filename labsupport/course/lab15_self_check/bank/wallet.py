@@ -2,9 +2,9 @@
 
 from ....cloud.runtime.journeys import label_of
 from ....grading import Evidence
-from ....staging import policy
+from ....staging import admitting, policy
 from ...shared.trail_scenes import log_bucket, logging_trail
-from ..bench import MINUTE, RAISES, WORKER, Bench, admitting, call_to_dynamodb, numbered
+from ..bench import MINUTE, RAISES, WORKER, Bench, call_to_dynamodb, numbered
 from ..item import Domain, Measure, Topic, api_reference, guide, right, wrong
 from ..measures import arrivals, entered, listed
 

@@ -12,6 +12,7 @@ from botocore.response import StreamingBody
 
 from ....runtime.errors import AwsError, NotModelledError
 from ....runtime.service import Call, Json, operation, perform, present, with_status
+from ....shared.tagging import remove_tags
 from ..errors import bad_request
 from ..ids import API_ID_LENGTH
 from ..management import refuse_unless_default
@@ -115,9 +116,7 @@ class HttpApiApi(HttpManagementApi):
 
     @operation("ResourceArn")
     def untag_resource(self, call: Call, tag_keys: list[str]) -> Json:
-        tags = self._tags(call)
-        for key in tag_keys:
-            tags.pop(key, None)
+        remove_tags(self._tags(call), tag_keys)
         return with_status(204, {})
 
     @operation("ResourceArn")
