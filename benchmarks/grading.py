@@ -11,7 +11,12 @@ from statistics import median
 from labsupport import places
 
 NOTEBOOK = places.SOLUTIONS / "01-sqs-lambda.ipynb"
-EXECUTE = "import sys, nbclient, nbformat; nbclient.execute(nbformat.read(sys.argv[1], 4))"
+EXECUTE = """
+import sys
+sys.modules["rfc3987_syntax"] = None  # a slow import, which the command skips too
+import nbclient, nbformat
+nbclient.execute(nbformat.read(sys.argv[1], 4))
+"""
 
 
 def seconds(*arguments: object, **variables: str) -> float:

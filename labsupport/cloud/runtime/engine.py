@@ -8,8 +8,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import psutil
 
@@ -50,6 +49,38 @@ class _Hoarding(BaseException):
             task.kill()
 
 
+class _Job(Generic[T]):
+    """A Future would do, but its Condition is a tenth of the cost of a call to SQS."""
+
+    _value: T
+
+    def __init__(self, work: Callable[[], T]) -> None:
+        self._work = work
+        self._errors: list[BaseException] = []
+        self._is_done = False
+        self._pending = threading.Lock()
+        self._pending.acquire()
+
+    def do(self, afterwards: Callable[[], None]) -> None:
+        try:
+            try:
+                self._value = self._work()
+            finally:
+                afterwards()
+        except BaseException as error:
+            self._errors.append(error)
+        self._is_done = True
+        self._pending.release()
+
+    def ends_within(self, seconds: float) -> bool:
+        return self._is_done or self._pending.acquire(timeout=seconds)
+
+    def result(self) -> T:
+        if self._errors:
+            raise self._errors.pop()  # its traceback holds this job, so the job lets go of it
+        return self._value
+
+
 class Engine:
     def __init__(self, before_job: Callable[[], None], after_job: Callable[[], None]) -> None:
         self.running: Task | None = None
@@ -62,8 +93,7 @@ class Engine:
         self._before_job = before_job
         self._after_job = after_job
         self._stuck: Blocked | Hoards | None = None
-        self._jobs: queue.SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None]
-        self._jobs = queue.SimpleQueue()
+        self._jobs: queue.SimpleQueue[_Job[Any] | None] = queue.SimpleQueue()
         self._one_caller = threading.Lock()
         self._thread = threading.Thread(target=self._serve, name="local-cloud", daemon=True)
         self._thread.start()
@@ -79,17 +109,17 @@ class Engine:
             if not self._thread.is_alive():
                 raise RuntimeError("This local cloud is closed. Start another with simulate().")
             self.interrupted = False
-            result: Future[T] = Future()
-            self._jobs.put((job, result))
+            queued = _Job(job)
+            self._jobs.put(queued)
             try:
-                self._watch(result)
+                self._watch(queued)
             except KeyboardInterrupt:
                 self.interrupted = True
-                self._watch(result)
+                self._watch(queued)
                 raise
             if self._stuck:
                 raise RunawayError.of(self._stuck)
-            return result.result()
+            return queued.result()
 
     def spare(self, fibre: Fibre) -> None:
         if len(self.spare_fibres) < _MOST_SPARE_FIBRES:
@@ -104,32 +134,19 @@ class Engine:
             self._thread.join()
 
     def _serve(self) -> None:
-        while item := self._jobs.get():
-            job, result = item
+        while job := self._jobs.get():
             self._before_job()
-            try:
-                try:
-                    value = job()
-                finally:
-                    self._after_job()
-            except BaseException as error:
-                result.set_exception(error)
-            else:
-                result.set_result(value)
+            job.do(self._after_job)
         while self.unfinished:
             self.unfinished.pop().discard()
         while self.spare_fibres:
             self.spare_fibres.pop().retire()
 
-    def _watch(self, result: Future[Any]) -> None:
+    def _watch(self, job: _Job[Any]) -> None:
         turn, computed, glances, cpu = -1, 0.0, 0, time.process_time()
         held, hoarded = None, 0.0
-        while True:
-            try:
-                result.exception(_GLANCE_SECONDS)
-                return
-            except TimeoutError:
-                glances += 1
+        while not job.ends_within(_GLANCE_SECONDS):
+            glances += 1
             before, cpu = cpu, time.process_time()
             computed += min(cpu - before, _MOST_CPU_A_GLANCE)
             task = self.running
