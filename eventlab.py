@@ -15,16 +15,28 @@ from pathlib import Path
 OLDEST_PYTHON = (3, 11)
 ROOT = Path(__file__).resolve().parent
 REQUIREMENTS = ROOT / "requirements.txt"
+LONGEST_WINDOWS_FOLDER = 85  # the packages' own paths take up the rest
 
 
 def environment_folder() -> Path:
-    if os.name != "nt":
-        return ROOT / ".venv"
-    # JupyterLab's and moto's paths would pass Windows' 260 characters inside a deep clone.
+    return folder_on_windows() if os.name == "nt" else ROOT / ".venv"
+
+
+def folder_on_windows() -> Path:
+    """JupyterLab's and moto's paths would pass Windows' 260 characters inside a deep clone."""
     name = hashlib.sha256(str(ROOT).encode()).hexdigest()[:8]
     folder = Path(os.environ.get("LOCALAPPDATA") or Path.home()) / "eventlab" / name
     folder.mkdir(parents=True, exist_ok=True)
-    return folder.resolve()  # the Microsoft Store's Python is redirected to a folder of its own
+    # The Microsoft Store's Python is redirected to a folder of its own, which is too deep as well.
+    if len(str(folder.resolve())) > LONGEST_WINDOWS_FOLDER:
+        return Path.home() / ".eventlab" / name
+    return folder.resolve()
+
+
+def name_the_clone_in_ascii(folder: Path) -> None:
+    """Its .pth file is in UTF-8, and Python 3.11 would read that in Windows' code page."""
+    for file in folder.glob("[Ll]ib/**/site-packages/*eventlab.pth"):
+        file.write_text(f"import sys; sys.path.append({str(ROOT)!a})\n", encoding="ascii")
 
 
 def installed_here() -> bool:
@@ -97,6 +109,8 @@ def prepared_python() -> Path:
         )
     run_step("[2/3] Fetching the pinned packages", [*pip, "-r", str(REQUIREMENTS)], offline)
     run_step("[3/3] Installing the course", [*pip, "-e", str(ROOT)], offline)
+    if not str(ROOT).isascii():
+        name_the_clone_in_ascii(folder)
     stamp.write_text(wanted)
     return python
 

@@ -4,6 +4,8 @@ import importlib.metadata
 import json
 import os
 import shutil
+import site
+import sys
 import venv
 from types import SimpleNamespace
 
@@ -86,3 +88,27 @@ def test_it_uses_this_python_if_that_runs_this_clone(
     installed = SimpleNamespace(read_text=lambda name: json.dumps(origin))
     monkeypatch.setattr(importlib.metadata, "distribution", lambda name: installed)
     assert launcher.installed_here() == is_here
+
+
+def test_windows_environment_leaves_a_folder_that_is_too_deep(clone, monkeypatch):
+    monkeypatch.setattr(launcher.Path, "home", lambda: clone / "home")
+    usual = launcher.Path(os.environ["LOCALAPPDATA"]).resolve() / "eventlab"
+    monkeypatch.setattr(launcher, "LONGEST_WINDOWS_FOLDER", len(str(usual / "12345678")))
+    assert launcher.folder_on_windows().parent == usual
+    monkeypatch.setenv("LOCALAPPDATA", str(usual / "LocalCache"))
+    assert launcher.folder_on_windows().parent == clone / "home" / ".eventlab"
+
+
+def test_a_clone_with_an_accent_is_found_in_any_code_page(clone, tmp_path, monkeypatch):
+    root = clone.rename(clone.with_name("José's"))
+    monkeypatch.setattr(launcher, "ROOT", root)
+    monkeypatch.setattr(launcher, "REQUIREMENTS", root / "requirements.txt")
+    packages = launcher.environment_folder() / "Lib" / "site-packages"
+    packages.mkdir(parents=True)
+    pointer = packages / "_editable_impl_eventlab.pth"
+    monkeypatch.setattr(launcher, "run_step", lambda *_: pointer.write_bytes(str(root).encode()))
+    launcher.prepared_python()
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    site.addsitedir(str(packages))
+    assert pointer.read_bytes().isascii()
+    assert sys.path[-1] == str(root)
