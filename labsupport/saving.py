@@ -36,6 +36,11 @@ def make_folder(folder: Path, mode: int = 0o777) -> None:
         raise SavingError.of(folder, error) from None
 
 
+def may_be_one_file(one: Path, other: Path) -> bool:
+    """macOS takes a name in any letter case, and resolves it as it was typed."""
+    return str(one.resolve()).casefold() == str(other.resolve()).casefold()
+
+
 def require_room_for(path: Path) -> None:
     """For finding out before long work. It leaves nothing behind."""
     with suppress(_OnlyTryingError), replacing(path) as draft:

@@ -112,7 +112,8 @@ def serve() -> None:
     tempfile.tempdir = scratch
     folder, throwaway = Path(tempfile.mkdtemp()), Path(scratch) / "progress.json"
     for name, content in files.items():
-        (folder / name).write_bytes(base64.b64decode(content))
+        with suppress(OSError):  # the learner's system allows a name that this one does not
+            (folder / name).write_bytes(base64.b64decode(content))
     notebook = v4.new_notebook(cells=list(map(v4.new_code_cell, cells)))
     variables = {"EVENTLAB_PROGRESS": os.fspath(throwaway), GRADING_VARIABLE: "1"}
     client: Any = client_for(notebook, folder, variables, allow_errors=True)

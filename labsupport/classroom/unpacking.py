@@ -3,6 +3,7 @@
 import errno
 import lzma
 import os
+import re
 import shutil
 import tempfile
 import zipfile
@@ -151,7 +152,9 @@ def _members(packed: Entry, scratch: Path, room: _Room) -> list[Entry]:
 
 def _name_of(member: zipfile.ZipInfo) -> PurePath:
     """Never absolute, since that would drop the name of the zip, which says whose it is."""
-    return PurePosixPath(member.filename.replace("\\", "/").lstrip("/") or "unnamed")
+    name = member.filename.replace("\\", "/").lstrip("/")
+    without_drives = re.sub(r"(?<![^/])([^/]):", r"\1_", name)
+    return PurePosixPath(without_drives or "unnamed")
 
 
 def _unpack(

@@ -57,11 +57,18 @@ class Watchdog:
         family = [process, *process.children(recursive=True)]
         if self.out_of_time:
             self.exceeded = f"ran for more than {self._allowance.seconds:g} seconds"
-        elif sum(member.memory_info().rss for member in family) > self._allowance.megabytes * 1e6:
+        elif sum(map(_bytes_held_by, family)) > self._allowance.megabytes * 1e6:
             self.exceeded = f"used more than {self._allowance.megabytes:,g} MB of memory"
         else:
             return
         end(process.pid)
+
+
+def _bytes_held_by(process: psutil.Process) -> int:
+    try:
+        return int(process.memory_info().rss)
+    except psutil.Error:  # as on macOS for a zombie, for as long as nobody waits for it
+        return 0
 
 
 def end(pid: int) -> None:

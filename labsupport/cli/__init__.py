@@ -15,7 +15,8 @@ from . import menu
 
 def main(arguments: list[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # a Windows pipe may have no ✓
+        # In the code page of a Windows pipe or file, ✓ and ✗ would both be a question mark.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:
         command, given = menu.choose(sys.argv[1:] if arguments is None else arguments)
         return command.run(given)

@@ -75,7 +75,7 @@ def _mark(options: argparse.Namespace) -> int:
         raise UsageError("--gradebook goes with --fill. The exam's own is always marks.csv.")
     exam, export = Exam(options.folder), grade.check_outputs(options)
     own = (reporting.MARKS, "roster.csv", "received.csv", "adjustments.csv")
-    if export and options.gradebook.resolve() in ((exam.folder / name).resolve() for name in own):
+    if export and any(saving.may_be_one_file(options.gradebook, exam.folder / n) for n in own):
         raise UsageError(f"{options.gradebook} is the exam's own. Give --gradebook a new file.")
     saving.require_room_for(exam.folder / reporting.MARKS)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:

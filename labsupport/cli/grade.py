@@ -119,7 +119,7 @@ def check_outputs(options: argparse.Namespace) -> Export | None:
         raise UsageError("--replace-marks is for the export that you give with --fill.")
     if not options.fill:
         return None
-    if not options.gradebook or options.gradebook.resolve() == options.fill.resolve():
+    if not options.gradebook or saving.may_be_one_file(options.gradebook, options.fill):
         raise UsageError("--fill leaves your export as it is. Name a new file with --gradebook.")
     from ..classroom.exported import Export
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from ..testing.stacks import DeployedStack
 
 _SECONDS_FOR_TESTS = 300
+_NO_SETTINGS = Path(__file__).with_name("no_settings.ini")  # pytest may not find Windows' nul
 _TIME_TAKEN = re.compile(r" in [\d.]+s.*$")
 
 
@@ -102,7 +103,7 @@ class Project(os.PathLike[str]):
         if importlib.util.find_spec("pytest") is None:
             return Text("pytest is not installed. Run `%pip install pytest`, then this cell again.")
         # So that it is alike for a clone and a wheel, whatever else is installed.
-        alone = ["-c", os.devnull, "--rootdir=.", "--confcutdir=.", "--assert=plain"]
+        alone = ["-c", str(_NO_SETTINGS), "--rootdir=.", "--confcutdir=.", "--assert=plain"]
         alone += ["-p", "no:cacheprovider", "-p", "labsupport.pytest_plugin"]
         plain = ["-q", "--color=no", "--tb=short", "-rpfE", "-o", "console_output_style=classic"]
         variables = {"PYTHONPATH": str(places.PACKAGE.parent), "PYTHONUTF8": "1", "COLUMNS": "120"}

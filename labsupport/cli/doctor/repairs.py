@@ -33,5 +33,6 @@ def restore_files() -> str:
 
 
 def _line(*words: object) -> str:
-    """In double quotes where needed, since every system's shell takes those."""
-    return " ".join(w if re.fullmatch(r"[\w./\\:=-]+", w) else f'"{w}"' for w in map(str, words))
+    """In double quotes where needed. PowerShell runs a quoted program only after an &."""
+    line = " ".join(w if re.fullmatch(r"[\w./\\:=-]+", w) else f'"{w}"' for w in map(str, words))
+    return f"& {line}" if sys.platform == "win32" and line.startswith('"') else line

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
+from unittest import mock
 
 import boto3
 
@@ -123,7 +124,9 @@ def _utc() -> Iterator[None]:
     zone = os.environ.get("TZ")
     os.environ["TZ"] = "UTC"
     _read_zone_again()
-    yield
+    # dateutil, and so botocore, goes by these. Only Python's own tzset would set them.
+    with mock.patch.multiple(time, timezone=0, altzone=0, daylight=0, tzname=("UTC", "UTC")):
+        yield
     if zone is None:
         del os.environ["TZ"]
     else:

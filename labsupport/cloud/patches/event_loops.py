@@ -45,7 +45,11 @@ def install(undo: ExitStack) -> None:
 
 def _new_loop(real: Any) -> Any:
     """Windows' usual loop has no selector, so it would wait in real time."""
-    return asyncio.SelectorEventLoop() if current_task() else real()
+    if current_task() is None:
+        return real()
+    loop: Any = asyncio.SelectorEventLoop()
+    loop._clock_resolution = 1e-9  # Linux's. At Windows' 16 ms, a timer would fire that early
+    return loop
 
 
 def _set_loop(real: Any, loop: Any) -> None:

@@ -12,6 +12,7 @@ import posixpath
 import shutil
 import sys
 import tempfile
+import threading
 import zipfile
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -22,14 +23,17 @@ from typing import Any
 from ..runtime.tasks import current_task
 from .wrapping import wrap
 
-_TASK, _OPT, _TMP = "/var/task", "/opt", "/tmp"
-_READING = ("stat", "lstat", "listdir", "scandir", "access", "readlink")
-_CHANGING = ("mkdir", "rmdir", "remove", "unlink", "chmod", "utime", "truncate")
+_TASK, _OPT, TMP = "/var/task", "/opt", "/tmp"
+_READING = ("stat", "lstat", "listdir", "scandir", "access", "readlink", "listxattr", "getxattr")
+_COPYING = ("setxattr", "chflags")  # `shutil.copy2` calls these, on Linux and on macOS
+_CHANGING = ("mkdir", "rmdir", "remove", "unlink", "chmod", "utime", "truncate", *_COPYING)
 _OPEN_OPTIONS = ("buffering", "encoding", "errors", "newline", "closefd", "opener")
 _WRITING_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 # The modules that took `open` under another name.
 _OTHER_OPENERS = {"tarfile": "bltn_open", "bz2": "_builtin_open", "tokenize": "_builtin_open"}
 _OUR_FOLDER = str(Path(__file__).parents[2])
+STANDARD_LIBRARY = str(Path(threading.__file__).parent)
+"""As it is imported. Homebrew's sys.base_prefix and sysconfig give a link to it."""
 
 _folders: dict[object, str] = {}
 """By what each holds. There is one cloud to a process."""
@@ -40,7 +44,7 @@ class Disk:
 
     def __init__(self, code: bytes, layers: Sequence[bytes]) -> None:
         self.directory = _TASK
-        self._contents: dict[str, Any] = {_TASK: (code,), _OPT: tuple(layers), _TMP: self}
+        self._contents: dict[str, Any] = {_TASK: (code,), _OPT: tuple(layers), TMP: self}
 
     def locate(self, path: Any, is_changed: bool = False) -> Any:
         """Where that really is. A path outside the three folders is this machine's own."""
@@ -52,7 +56,7 @@ class Disk:
         whole = self.absolute(text)
         for root, contents in self._contents.items():
             if _is_within(whole, root) and not _is_this_machines(whole):
-                if is_changed and root != _TMP:
+                if is_changed and root != TMP:
                     raise OSError(errno.EROFS, os.strerror(errno.EROFS), text)
                 return _folder_of(contents) + whole.removeprefix(root)
         return path
@@ -68,16 +72,18 @@ def install(undo: ExitStack) -> None:
         wrap(undo, owner, name, _open)
     wrap(undo, os, "open", _open_descriptor)
     for name in (*_READING, *_CHANGING):
-        wrap(undo, os, name, partial(_at_path, name in _CHANGING))
+        if hasattr(os, name):
+            wrap(undo, os, name, partial(at_path, name in _CHANGING))
+    move = partial(_move, os.replace)
     for name in ("rename", "replace"):
-        wrap(undo, os, name, _move)
+        wrap(undo, os, name, move)
     if transfers := sys.modules.get("s3transfer.utils"):  # it kept os.rename under this name
-        wrap(undo, transfers, "rename_file", _move)
+        wrap(undo, transfers, "rename_file", move)
     wrap(undo, os, "getcwd", _directory)
     wrap(undo, os, "chdir", _change_directory)
 
 
-def _disk(also_in_calls: bool = False) -> Disk | None:
+def disk_in_use(also_in_calls: bool = False) -> Disk | None:
     task = current_task()
     return (
         None
@@ -93,8 +99,9 @@ def _is_within(path: str, folder: str) -> bool:
 def _is_this_machines(path: str) -> bool:
     """Python and its libraries may well be installed under /opt or /tmp."""
     libraries = (entry for entry in sys.path if str(entry).endswith("-packages"))
-    kept = (sys.prefix, sys.base_prefix, _OUR_FOLDER, *libraries, *_folders.values())
-    return any(_is_within(path, folder) for folder in kept if folder not in (_OPT, _TMP))
+    python = (sys.prefix, sys.base_prefix, STANDARD_LIBRARY, *libraries)
+    kept = (*python, _OUR_FOLDER, *_folders.values())
+    return any(_is_within(path, folder) for folder in kept if folder not in (_OPT, TMP))
 
 
 def _folder_of(contents: Any) -> str:
@@ -128,7 +135,7 @@ def _as_named(real: Callable[..., Any], given: Any, found: Any, /, *rest: Any, *
 
 
 def _open(real: Callable[..., Any], file: Any, mode: str = "r", *rest: Any, **more: Any) -> Any:
-    disk = _disk(also_in_calls=mode == "rb")  # an upload opens its file only as it is sent
+    disk = disk_in_use(also_in_calls=mode == "rb")  # an upload opens its file only as it is sent
     if disk is None or more.get("opener"):  # an opener goes through os.open
         return real(file, mode, *rest, **more)
     found = disk.locate(file, is_changed=bool(set(mode) & set("wax+")))
@@ -150,28 +157,31 @@ def _as_on_linux(mode: str, options: dict[str, Any]) -> dict[str, Any]:
 def _open_descriptor(
     real: Callable[..., Any], path: Any, flags: int, *rest: Any, **more: Any
 ) -> Any:
-    return _at_path(bool(flags & _WRITING_FLAGS), real, path, flags, *rest, **more)
+    return at_path(bool(flags & _WRITING_FLAGS), real, path, flags, *rest, **more)
 
 
-def _at_path(is_changed: bool, real: Callable[..., Any], /, *args: Any, **more: Any) -> Any:
-    if (disk := _disk()) is None or more.get("dir_fd") is not None:
+def at_path(is_changed: bool, real: Callable[..., Any], /, *args: Any, **more: Any) -> Any:
+    if (disk := disk_in_use()) is None or more.get("dir_fd") is not None:
         return real(*args, **more)
     path, *rest = args or (more.pop("path", "."),)
     return _as_named(real, path, disk.locate(path, is_changed), *rest, **more)
 
 
-def _move(real: Callable[..., Any], src: Any, dst: Any, **folders: Any) -> Any:
-    if (disk := _disk()) is None or folders:
+def _move(
+    replace: Callable[..., Any], real: Callable[..., Any], src: Any, dst: Any, **folders: Any
+) -> Any:
+    """Windows' rename would refuse to take another file's place."""
+    if (disk := disk_in_use()) is None or folders:
         return real(src, dst, **folders)
-    return _as_named(real, src, disk.locate(src, True), disk.locate(dst, True))
+    return _as_named(replace, src, disk.locate(src, True), disk.locate(dst, True))
 
 
 def _directory(real: Callable[[], str]) -> str:
-    return disk.directory if (disk := _disk()) else real()
+    return disk.directory if (disk := disk_in_use()) else real()
 
 
 def _change_directory(real: Callable[[Any], None], path: Any) -> None:
-    if (disk := _disk()) is None:
+    if (disk := disk_in_use()) is None:
         real(path)
     else:
         os.listdir(path)  # which raises as chdir would

@@ -9,13 +9,13 @@ import os
 import random
 import socket
 import sys
-import sysconfig
 import threading
 import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from contextvars import ContextVar
 from functools import partial
 from types import FrameType
 from typing import TYPE_CHECKING, Any
@@ -23,18 +23,20 @@ from typing import TYPE_CHECKING, Any
 from ..runtime import active
 from ..runtime.errors import NotModelledError
 from ..runtime.tasks import Task, current_task
-from . import event_loops, files, http_clients
+from . import event_loops, files, http_clients, paths
 from .wrapping import wrap
 
 if TYPE_CHECKING:
     from ..core import Core
 
-_LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), "<frozen")
+_LIBRARY_FOLDERS = (files.STANDARD_LIBRARY, "<frozen")
+_is_pairing = ContextVar("is_pairing", default=False)  # each handler has a context of its own
 
 
 def install(undo: ExitStack) -> None:
     wrap(undo, time, "sleep", _sleep)
     wrap(undo, socket.socket, "connect", _connect)
+    wrap(undo, socket, "socketpair", _socket_pair)
     in_handlers: list[tuple[Any, str, Callable[..., Any]]] = [
         (time, "monotonic", _virtual_seconds),
         (time, "perf_counter", _virtual_seconds),
@@ -49,6 +51,7 @@ def install(undo: ExitStack) -> None:
     ]
     wrap(undo, importlib, "import_module", _import_module)
     files.install(undo)
+    paths.install(undo)
     event_loops.install(undo)
     for owner, name, stand_in in in_handlers:
         wrap(undo, owner, name, partial(_in_handler, stand_in))
@@ -59,10 +62,17 @@ def _in_handler(stand_in: Callable[..., Any], real: Any, /, *args: Any, **kwargs
     return real(*args, **kwargs) if task is None else stand_in(task, *args, **kwargs)
 
 
-def _connect(real: Callable[..., None], *args: Any) -> None:
+def _socket_pair(real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     """On Windows a socket pair, which each asyncio loop has, is a connection to itself."""
-    caller = sys._getframe(2)
-    if caller.f_globals.get("__name__") == "socket" and "socketpair" in caller.f_code.co_name:
+    before = _is_pairing.set(True)
+    try:
+        return real(*args, **kwargs)
+    finally:
+        _is_pairing.reset(before)
+
+
+def _connect(real: Callable[..., None], *args: Any) -> None:
+    if _is_pairing.get():
         real(*args)
     else:
         _in_handler(_refusal("network connections from a handler"), real, *args)

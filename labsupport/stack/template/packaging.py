@@ -1,6 +1,7 @@
 """Puts into each resource the files that it names, as `sam package` and `cdk deploy` would."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -130,8 +131,9 @@ class Packager:
             location = key
         if not isinstance(location, str):
             return None
-        path = self._folder / location.replace("\\", "/")  # `sam build` on Windows writes those
-        if not path.exists() and (other := _in_any_case(path)):
+        written = Path(location.replace("\\", "/"))  # `sam build` on Windows writes those
+        path, other = self._folder / written, _as_spelt_in(self._folder, written)
+        if str(other) != str(path) and other.exists():
             resource.notes.append(
                 f"Its {about} is {location}, whose letter case is wrong on Linux."
             )
@@ -164,14 +166,14 @@ class Packager:
         return self._zips[key]
 
 
-def _in_any_case(path: Path) -> Path | None:
-    """The one file that macOS and Windows would find by this path."""
-    if path.exists():
-        return path
-    folder = _in_any_case(path.parent) if path.parent != path else None
-    entries = folder.iterdir() if folder and folder.is_dir() else ()
-    found = [entry for entry in entries if entry.name.lower() == path.name.lower()]
-    return found[0] if len(found) == 1 else None
+def _as_spelt_in(folder: Path, written: Path) -> Path:
+    """By the folders' lists, since macOS and Windows find a path in any letter case."""
+    for part in written.parts:
+        alike = []
+        with suppress(OSError):
+            alike = [entry.name for entry in folder.iterdir() if entry.name.lower() == part.lower()]
+        folder /= alike[0] if len(alike) == 1 else part
+    return folder
 
 
 def _is_foreign(layer: Declared) -> bool:

@@ -5,6 +5,8 @@ Source: CreateSchedule, UpdateSchedule, and recordings of AWS.
 
 import copy
 from datetime import UTC, tzinfo
+from functools import cache
+from importlib import resources
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
@@ -144,10 +146,15 @@ def _expression(settings: Json) -> Expression:
 
 
 def _zone(name: str) -> tzinfo:
-    try:
-        return UTC if name == "UTC" else ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
-        raise invalid(f"Invalid timezone {name}.") from None
+    if name not in _zone_names():
+        raise invalid(f"Invalid timezone {name}.")
+    return UTC if name == "UTC" else ZoneInfo(name)
+
+
+@cache
+def _zone_names() -> set[str]:
+    """ZoneInfo looks for a file, which macOS and Windows would find in any letter case."""
+    return set((resources.files("tzdata") / "zones").read_text(encoding="utf-8").split())
 
 
 def _check_window(window: Json) -> None:
