@@ -13,7 +13,6 @@ from .task import Task
 
 _PRODUCT, _OPENING, _FEWEST, _STEP = "crate-7", 10**14 + 7, 3, 1_000
 LONGEST_ID = 64
-_DAY, _BEFORE_MIDNIGHT = 86_400, 30
 
 _UNWRITTEN = Source.of("""
 def handler(event, context):
@@ -54,14 +53,9 @@ class _Movements(Modelled):
 
     def tidy(self, builder: Builder) -> None:
         self._scales: dict[str, int] = {}
-        self._has_begun = False
         self._open(builder, _PRODUCT, _OPENING)
 
     def precede(self, builder: Builder, work: Work) -> None:
-        if not self._has_begun:
-            # So a late repeat comes on another date, by its `sent_at` and by the handler's clock.
-            builder.cloud.wait((-builder.cloud.now.timestamp() - _BEFORE_MIDNIGHT) % _DAY)
-            self._has_begun = True
         if "product" in work.values:
             self._open(builder, **work.values)
         else:

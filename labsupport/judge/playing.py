@@ -19,7 +19,7 @@ from .mishaps import Mishap
 from .ownership import Owners
 from .requests.workload import Requests
 from .stories import Delivery, State, Story
-from .trials import Overlap, Piece, Repeat, Trial
+from .trials import Midnight, Overlap, Piece, Repeat, Trial
 from .waiting import is_running, watch
 from .work import Modelled, Settling, Updates, Work, Workload
 from .workflows.hindering import TaskDirector
@@ -27,6 +27,7 @@ from .workflows.hindering import TaskDirector
 _FIRST_GLANCE_SECONDS, _MOST_GLANCES = 1, 500
 _BETWEEN_PURGES_SECONDS = 61
 _LAST_RETRY_SECONDS = 600
+_HOUR, _DAY = 3_600, 86_400
 
 
 class Player:
@@ -61,6 +62,8 @@ class Player:
         self._stories += 1
         cloud, works = self._cloud, {piece.number: self._work(piece) for piece in trial.pieces}
         workload, ids = self.workload, [work.id for work in works.values()]
+        if midnight := next((m for m in trial.moves if isinstance(m, Midnight)), None):
+            self._wait_for(midnight)
         for work in works.values():
             workload.precede(self.builder, work)
         mishaps = sorted((m for m in trial.moves if isinstance(m, Mishap)), key=lambda m: m.seconds)
@@ -111,6 +114,8 @@ class Player:
         story.kept_for = self._kept_for
         if isinstance(workload, Requests):
             story.exchanges, story.files = workload.exchanges(story), workload.take_files(cloud)
+        if midnight:  # or it could fall in the next story, which would not tell of it
+            cloud.wait(max(0, start + midnight.after - cloud.clock.now))
         self._clear_away()
         return workload.narrowed(story)
 
@@ -120,6 +125,13 @@ class Player:
             if function.name not in self._cloud.interference.spared:
                 for version in function.versions.values():
                     version.idle.clear()
+
+    def _wait_for(self, midnight: Midnight) -> None:
+        """What expires meanwhile may set a handler going, and clearing that away takes time."""
+        cloud = self._cloud
+        cloud.wait((-cloud.now.timestamp() - midnight.after - _HOUR) % _DAY)
+        self._clear_away()
+        cloud.wait((-cloud.now.timestamp() - midnight.after) % _DAY)
 
     def _work(self, piece: Piece) -> Work:
         if piece.is_foreign and isinstance(self.workload, Updates):

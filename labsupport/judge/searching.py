@@ -15,9 +15,10 @@ from . import repairs
 from .conditions import Condition, Design
 from .findings import Cause, Outcome, Report
 from .guarantees import Guarantee, findings_in
+from .midnight import across_midnight
 from .playing import Player
 from .stories import Story
-from .trials import Aimed, Fault, Piece, Trial
+from .trials import Aimed, Fault, Midnight, Piece, Trial
 from .work import Updates, Workload
 
 MOST_ALONE = 60
@@ -58,7 +59,7 @@ def search(
     shown, tried = judged(clean), Counter([PLAIN])
     if not shown.harm:
         # The second piece is like the first in all but its id.
-        plan = [(PLAIN, lone), *_plan(_design(player, clean), conditions, dice)]
+        plan = [(PLAIN, lone), *_plan(player, clean, conditions, dice)]
         for number, (kind, trial) in enumerate(plan, 1):
             say("trying to break it", number - 1, len(plan))
             tried[kind] += 1
@@ -101,7 +102,7 @@ class Survey:
         self.most_eventful = self.judged(clean, guarantees)
 
     def plan(self, conditions: Sequence[Condition], dice: random.Random) -> list[tuple[str, Trial]]:
-        return list(_plan(_design(self._player, self._clean), conditions, dice))
+        return _plan(self._player, self._clean, conditions, dice)
 
     def judged(self, story: Story, guarantees: Sequence[Guarantee]) -> Outcome:
         return Outcome(story, findings_in(story, guarantees), self._clean, self._effects)
@@ -150,6 +151,13 @@ def _design(player: Player, clean: Story) -> Design:
 
 
 def _plan(
+    player: Player, clean: Story, conditions: Sequence[Condition], dice: random.Random
+) -> list[tuple[str, Trial]]:
+    trials = _trials(_design(player, clean), conditions, dice)
+    return list(across_midnight(trials, clean, player.built))
+
+
+def _trials(
     design: Design, conditions: Sequence[Condition], dice: random.Random
 ) -> Iterator[tuple[str, Trial]]:
     for condition in conditions:
@@ -186,7 +194,8 @@ def _at_most(number: int, trials: list[Trial], dice: random.Random) -> list[Tria
 
 
 def _eventfulness(story: Story) -> tuple[bool, int, int]:
-    troubles = len(story.trial.moves) + any(piece.is_poison for piece in story.trial.pieces)
+    troubles = sum(not isinstance(move, Midnight) for move in story.trial.moves)
+    troubles += any(piece.is_poison for piece in story.trial.pieces)
     return len(story.attempts) > 1 and bool(troubles), troubles, len(story.works)
 
 

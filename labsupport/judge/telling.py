@@ -11,6 +11,7 @@ from .mishaps import Mishap
 from .stories import Attempt, Step, Story
 from .trials import (
     Balk,
+    Midnight,
     Outage,
     Overlap,
     Race,
@@ -197,6 +198,9 @@ def troubles(outcome: Outcome) -> list[Trouble]:
                 words = f"no read gave more than {move.most} records"
                 words += ", some gave none" if move.has_empty_reads else ""
                 found.append(Trouble(story.start, story.start, words))
+            case Midnight() if outcome.harm:  # which has been shrunk, and so needs it
+                at = story.start + move.after
+                found.append(Trouble(at, at, "the date changed at midnight"))
             case Overlap():
                 found += _overlap(outcome, move)
             case Repeat() | Race() | SlowAnswer():

@@ -80,6 +80,14 @@ class Repeat:
 
 
 @dataclass(frozen=True)
+class Midnight:
+    """The story begins so late in the day, by UTC, that the date changes in it."""
+
+    after: float
+    """Seconds from its start."""
+
+
+@dataclass(frozen=True)
 class Race:
     """Two copies at once. The first makes `call` calls, and then waits for the second."""
 
@@ -153,7 +161,9 @@ class TaskFault:
 
 
 Aimed = Fault | SlowAnswer | Repeat | Race | Balk
-Move = Aimed | Overlap | Outage | Slowdown | ShortReceives | ShortReads | TaskFault | Mishap
+Move = (
+    Aimed | Overlap | Outage | Slowdown | ShortReceives | ShortReads | TaskFault | Mishap | Midnight
+)
 
 
 @dataclass(frozen=True)

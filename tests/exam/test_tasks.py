@@ -94,6 +94,7 @@ def test_a_marker_for_each_date_fails_though_repeats_come_within_hours(date):
     verdict = verdict_on(one, *edits)
     assert verdict.status == "failed"
     assert "counted twice" in repr(verdict)
+    assert "midnight" in repr(verdict)
 
 
 @pytest.mark.parametrize(("marker", "status"), [('{"Put": marker}, ', "passed"), ("", "failed")])

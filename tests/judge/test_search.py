@@ -6,6 +6,7 @@ import random
 import re
 import textwrap
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -21,6 +22,7 @@ from labsupport.judge.guarantees import findings_in
 from labsupport.judge.playing import Player
 from labsupport.judge.trials import Fault, Piece, Repeat, Spot, Trial
 from labsupport.places import PACKAGE
+from labsupport.stack.drilling import causes as drills_causes
 from labsupport.staging import OUTSIDE_TAG, Builder
 from labsupport.staging.packing import Source
 
@@ -110,7 +112,7 @@ def test_one_seed_gives_one_report():
 
 def test_every_cause_has_words_and_all_words_a_cause():
     named = set()
-    for file in (PACKAGE / "judge").rglob("*.py"):
+    for file in [*(PACKAGE / "judge").rglob("*.py"), Path(drills_causes.__file__)]:
         tree = ast.parse(file.read_text(encoding="utf-8"))
         worded = [
             key

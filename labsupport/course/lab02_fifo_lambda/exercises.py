@@ -58,10 +58,8 @@ class _ProducedEntries(Payments):
         builder.call_action("sqs", builder.queue_url(QUEUE), entry)
 
     def tidy(self, builder: Builder) -> None:
-        """Each story begins just before midnight, so that no part of `sent_at` stays the same."""
         self._sent.clear()
         builder.cloud.wait(6 * MINUTE)  # SQS forgets its deduplication ids
-        builder.cloud.wait((-builder.cloud.now.timestamp() - 0.005) % DAY)
 
 
 class _RideUpdates(Payments):

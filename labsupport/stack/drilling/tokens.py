@@ -1,6 +1,7 @@
 """A story as one word, for --replay. It holds the moves themselves, so it outlives a repair."""
 
 import base64
+import binascii
 import json
 import zlib
 from dataclasses import astuple, fields
@@ -9,6 +10,7 @@ from typing import Any
 from ...judge.backlogs import Paused
 from ...judge.trials import (
     Fault,
+    Midnight,
     Move,
     Outage,
     Piece,
@@ -23,29 +25,60 @@ from .errors import BadInputError
 from .pushes import HostFault
 from .samples import POISONS
 
-_MOVES = (Fault, Repeat, Paused, TaskFault, Outage, Slowdown, Race, HostFault)
+_MOVES = (Fault, Repeat, Paused, TaskFault, Outage, Slowdown, Race, HostFault, Midnight)
 """Add to the end, since a token has the place of each."""
-_VERSION = "d"
-_PHRASES = b'"failure","lost answer","crash before","crash after","redelivery","resend","PutItem",'
-_PHRASES += b'"POST",".example.com",0],false,0,null,0,"Function",[[0,null]],[[0,'
+_VERSION = "e"
+_PHRASES = (
+    b",[[0,null]],[[0,", b",[[0,null]],[[1,", b"[[0,null],[1,", b'",0],false,0,null,0,"',
+    b'"failure",["', b'"lost answer",["', b'"crash before",["', b'"crash after",["',
+    b'"redelivery",', b'"resend",', b'POST","', b'Item","', b".example.com", b"Function", b"null",
+    b'"]]]', b"app-",
+)  # fmt: skip
+"""Each becomes one byte past ASCII, by its place. zlib's bytes would differ with its build."""
+_FIRST_CODE, _CHECK_BYTES = 128, 2
+
+_DEFLATED_VERSION = "d"
+_DICTIONARY = (
+    b'"failure","lost answer","crash before","crash after","redelivery","resend","PutItem",'
+    b'"POST",".example.com",0],false,0,null,0,"Function",[[0,null]],[[0,'
+)
 
 
 def token_of(trial: Trial, first_number: int) -> str:
     pieces = [[p.number, POISONS.index(p.sample) if p.sample else None] for p in trial.pieces]
     moves = [[_MOVES.index(type(move)), *astuple(move)] for move in trial.moves]
-    packer = zlib.compressobj(9, zdict=_PHRASES)
-    text = json.dumps([first_number, pieces, moves], separators=(",", ":"))
-    packed = packer.compress(text.encode()) + packer.flush()
-    return _VERSION + base64.urlsafe_b64encode(packed).decode().rstrip("=")
+    packed = json.dumps([first_number, pieces, moves], separators=(",", ":")).encode()
+    for code, phrase in enumerate(_PHRASES, _FIRST_CODE):
+        packed = packed.replace(phrase, bytes([code]))
+    return _VERSION + base64.urlsafe_b64encode(_check(packed) + packed).decode().rstrip("=")
+
+
+def _check(packed: bytes) -> bytes:
+    """It catches a slip in copying."""
+    return binascii.crc_hqx(packed, 0).to_bytes(_CHECK_BYTES)
+
+
+def _json_in(token: str) -> bytes:
+    version, data = token[:1], base64.urlsafe_b64decode(token[1:] + "==")
+    if version == _DEFLATED_VERSION:
+        unpacker = zlib.decompressobj(zdict=_DICTIONARY)
+        text = unpacker.decompress(data, 10_000)
+        if not unpacker.eof:
+            raise ValueError(token)
+        return text
+    check, text = data[:_CHECK_BYTES], data[_CHECK_BYTES:]
+    if version != _VERSION or check != _check(text):
+        raise ValueError(token)
+    for code, phrase in enumerate(_PHRASES, _FIRST_CODE):
+        text = text.replace(bytes([code]), phrase)
+    return text
 
 
 def trial_of(token: str) -> tuple[Trial, int]:
-    """With the number of its first piece's id. zlib's checksum catches a slip in copying."""
+    """With the number of its first piece's id."""
     try:
-        packed = base64.urlsafe_b64decode(token.strip().removeprefix(_VERSION) + "==")
-        unpacker = zlib.decompressobj(zdict=_PHRASES)
-        number, pieces, moves = json.loads(unpacker.decompress(packed, 10_000))
-        if not (unpacker.eof and pieces):
+        number, pieces, moves = json.loads(_json_in(token.strip()))
+        if not pieces:
             raise ValueError(token)
         made = (
             Piece(n, poison is not None, sample=None if poison is None else POISONS[poison])

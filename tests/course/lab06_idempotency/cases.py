@@ -451,4 +451,36 @@ top_ups.wrong(
     top_ups.edited(('!= "ConditionalCheckFailed"', '== ""')),
 )
 
+TODAY = '__import__("time").strftime(" %Y-%m-%d")'
+duplicates.wrong(
+    "today's date in the key",
+    "unstable-record-key",
+    "the date changed at midnight",
+    duplicates.edited(('order["id"]}', f'order["id"] + {TODAY}}}')),
+)
+copies.wrong(
+    "the date of sending in the key",
+    "unstable-record-key",
+    "the date changed at midnight",
+    copies.edited(('order["id"]}', 'order["id"] + order["sent_at"][:10]}')),
+)
+crash.wrong(
+    "today's date in the provider's key alone",
+    "unstable-key",
+    "the date changed at midnight",
+    crash.edited((KEY, f"{KEY} + {TODAY}")),
+)
+crash.wrong(
+    "the hour of sending in the provider's key alone",
+    "unstable-key",
+    "the date changed at midnight",
+    crash.edited((KEY, f'{KEY} + order["sent_at"][:13]')),
+)
+top_ups.wrong(
+    "today's date in the marker",
+    "runs-disagree",
+    "the date changed at midnight",
+    top_ups.edited(('top_up["id"]', f'top_up["id"] + {TODAY}')),
+)
+
 CASES = [duplicates, copies, crash, top_ups]

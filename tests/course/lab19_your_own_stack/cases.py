@@ -37,6 +37,14 @@ faults.wrong(
     faulty(("[ReportBatchItemFailures]", "[]")),
 )
 faults.wrong(
+    "today's date in the key",
+    "unstable-key",
+    "the date changed at midnight",
+    faulty(
+        ('key=booking["booking"]', 'key=booking["booking"] + __import__("time").strftime("%j")')
+    ),
+)
+faults.wrong(
     "a bracket left open",
     "not-deployed",
     "template.yaml, line",
