@@ -49,6 +49,11 @@ class Journey:
         """What `label` may have cut short."""
         return subject_of(self.sent.body)
 
+    @property
+    def is_label_a_guess(self) -> bool:
+        """Its message has no `id`, so another field stands in."""
+        return _named(self.sent.body)[1]
+
     @cached_property
     def change(self) -> str | None:
         """INSERT, MODIFY or REMOVE, if it began as a record in a table's stream."""

@@ -70,6 +70,12 @@ class Row:
     def name(self) -> str:
         """A duplicate has that of its original."""
         name, via = self.journey.label or "(empty)", self.journey.sent.via
+        if (
+            self.work
+            and self.journey.is_label_a_guess
+            and self.journey.subject != self.work.work.id
+        ):
+            name = self.work.work.id  # as the title calls it
         if self.update not in (None, name):
             name += f": {self.update}"
         if self.journey.change:

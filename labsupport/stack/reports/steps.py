@@ -54,7 +54,7 @@ def _steps(outcome: Outcome, places: dict[str, Place]) -> Iterator[Step]:
             continue
         denials |= {text} if isinstance(event, trace.Denied) else set()
         if path and len(story.works) > 1 and isinstance(event, trace.MessageEvent):
-            text = f"{path.label}: {text}"
+            text = f"{story.owners.get(path.sent.message, path.label)}: {text}"
         place = places.get(name_of(unqualified(arn)).removeprefix("table/").removesuffix("/stream"))
         where = (place.id, place.line) if place else (None, None)
         step = Step(round(max(0, event.at - story.start), 3), text, *where)

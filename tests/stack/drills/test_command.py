@@ -7,9 +7,10 @@ import pytest
 
 from labsupport.cli import main
 from labsupport.cloud.runtime import engine
+from labsupport.plots.retries.rows import rows_of
 from labsupport.stack import drill
 
-from .parts import CHARGES, KEYED, ORDER, function, on, ref, resource, write
+from .parts import CHARGES, KEYED, ORDER, function, on, queue, ref, resource, write
 from .planted import REST, behind, consumer, on_a_bus, subscriber
 
 QUIETLY = "try:\n    {}\nexcept Exception:\n    pass"
@@ -138,3 +139,31 @@ def test_races_find_a_look_before_a_write(tmp_path):
     result = pickle.loads(pickle.dumps(drilled(tmp_path, resources, once="Table", also="races")))
     assert [finding.kind for finding in result.findings] == ["repeated"]
     assert "a second copy ran" in result.findings[0].story
+
+
+def test_a_key_that_holds_the_date_is_tried_across_midnight_and_replayed_there(command):
+    dated = subscriber("charge(order, order['ref'] + time.strftime(' %Y-%m-%d'))")
+    status, said = command(dated)
+    [finding] = said["findings"]
+    assert (status, finding["cause"]) == (1, "unstable-key")
+    assert "the date changed at midnight" in finding["story"].lower()
+    _, again = command(dated, "--replay", finding["replay_token"])
+    assert again["findings"][0]["story"] == finding["story"]
+
+
+def test_a_stack_with_a_schedule_is_not_run_until_midnight(tmp_path):
+    ticking = {"Tick": resource("Events::Rule", ScheduleExpression="rate(1 minute)")}
+    result = drilled(tmp_path, subscriber(KEYED) | ticking)
+    assert result.verdict == "passed"
+    assert result.shown.story.end < 3_600
+
+
+def test_a_story_calls_each_event_by_its_id_whatever_other_fields_it_has(tmp_path):
+    sent = {"In": {"customer_id": "c-17"} | ORDER}
+    result = drilled(tmp_path, consumer("charge(order)"), send=sent)
+    poisoned = drilled(tmp_path, consumer(KEYED, source=queue(None)), send=sent, also=["poison"])
+    for outcome in [finding.outcome for one in (result, poisoned) for finding in one.findings]:
+        names = [row.name for row in rows_of(outcome.story.events, outcome.story.end, outcome)]
+        assert {name.split()[0] for name in names} == {w.id for w in outcome.story.works.values()}
+    assert result.findings
+    assert any(finding.outcome.findings[0].work.is_poison for finding in poisoned.findings)
