@@ -100,6 +100,39 @@ class TestIam:
         with refused("MalformedPolicyDocument"):
             aws.iam.create_role(RoleName="worker", AssumeRolePolicyDocument=trust)
 
+    @pytest.mark.parametrize(
+        ("method", "most"),
+        [
+            ("put_role_policy", 10_240),
+            ("create_policy", 6_144),
+            ("create_policy_version", 6_144),
+            ("create_role", 2_048),
+            ("update_assume_role_policy", 2_048),
+        ],
+    )
+    def test_a_policys_size_is_counted_without_white_space(self, aws, method, most):
+        trust = {"Effect": "Allow", "Action": "sts:AssumeRole", "Principal": {"AWS": "*"}}
+        aws.iam.create_role(RoleName="worker", AssumeRolePolicyDocument=policy(trust))
+        made = aws.iam.create_policy(PolicyName="old", PolicyDocument=policy(ANYTHING))
+        statement, params = {
+            "put_role_policy": (ANYTHING, {"RoleName": "worker", "PolicyName": "p"}),
+            "create_policy": (ANYTHING, {"PolicyName": "new"}),
+            "create_policy_version": (ANYTHING, {"PolicyArn": made["Policy"]["Arn"]}),
+            "create_role": (trust, {"RoleName": "new"}),
+            "update_assume_role_policy": (trust, {"RoleName": "worker"}),
+        }[method]
+        field = "AssumeRolePolicyDocument" if method == "create_role" else "PolicyDocument"
+
+        def put(size):
+            padding = size - len(policy(statement | {"Sid": ""}).replace(" ", ""))
+            getattr(aws.iam, method)(
+                **params, **{field: policy(statement | {"Sid": "x" * padding})}
+            )
+
+        with refused("LimitExceeded", str(most)):
+            put(most + 1)
+        put(most)
+
     def test_names_sizes_and_sessions(self, aws):
         role, named = assumable_role(aws, "worker"), {"RoleName": "worker", "PolicyName": "p"}
         with refused("EntityAlreadyExists"):

@@ -11,7 +11,9 @@ from ...runtime import moto_backend
 from ...runtime.errors import AwsError
 from ...runtime.service import Call
 
-MAX_INLINE_CHARACTERS = 10_240  # of all of a role's, without white space
+MAX_INLINE_CHARACTERS = 10_240  # of all of a role's
+MAX_MANAGED_CHARACTERS = 6_144
+MAX_TRUST_CHARACTERS = 2_048  # by default
 
 
 def check(call: Call) -> None:
@@ -28,6 +30,8 @@ def check(call: Call) -> None:
             raise _malformed("Policy document should not specify a principal.")
         if call.operation == "PutRolePolicy":
             _check_size(call)
+        elif call.operation in ("CreatePolicy", "CreatePolicyVersion"):
+            _check_quota(text, "PolicySize", MAX_MANAGED_CHARACTERS)
 
 
 def _check_trust(text: str) -> None:
@@ -38,6 +42,16 @@ def _check_trust(text: str) -> None:
             raise _malformed("Has prohibited field Resource")
         if not isinstance(statement.get("Principal"), dict):
             raise _malformed("A trust policy's statement needs a Principal, as an object.")
+    _check_quota(text, "ACLSizePerRole", MAX_TRUST_CHARACTERS)
+
+
+def _size(text: str) -> int:
+    return len(re.sub(r"\s", "", text))
+
+
+def _check_quota(text: str, quota: str, most: int) -> None:
+    if _size(text) > most:
+        raise AwsError("LimitExceeded", f"Cannot exceed quota for {quota}: {most}", 409)
 
 
 def _check_size(call: Call) -> None:
@@ -46,7 +60,7 @@ def _check_size(call: Call) -> None:
         {call.params["PolicyName"]: call.params["PolicyDocument"]},
     )
     documents = moto_backend.inline_policies(call.caller.account).get(role, {}) | added
-    if len(re.sub(r"\s", "", "".join(documents.values()))) > MAX_INLINE_CHARACTERS:
+    if _size("".join(documents.values())) > MAX_INLINE_CHARACTERS:
         message = f"Maximum policy size of {MAX_INLINE_CHARACTERS} bytes exceeded for role {role}"
         raise AwsError("LimitExceeded", message, 409)
 
