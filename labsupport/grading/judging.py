@@ -200,8 +200,16 @@ def _bug(exercise: Exercise, seen: Evidence, is_explained: bool = False) -> Mist
             if _BUGS.fullmatch(run.error_type) or (len(errors) == len(runs) and not is_explained):
                 crash = _crash(run, exercise)
                 crash.hop = Hop(function.arn)
-                crash.also = obstacles.envelope_behind(seen, run)
+                crash.also = obstacles.envelope_behind(seen, run) or _only_for(seen, run, runs)
                 return crash
+    return None
+
+
+def _only_for(seen: Evidence, run: trace.Finished, runs: list[trace.Finished]) -> str | None:
+    """A bug that only some input meets is hard to find without that input."""
+    given = [path.label for path in seen.journeys if run in path.attempts]
+    if given and any(other.outcome == "success" for other in runs):
+        return f"that run was given {listing(dict.fromkeys(given), most=3)}. Others succeeded."
     return None
 
 

@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from botocore.response import StreamingBody
+
 from ..blueprint import Blueprint
 from ..cloud import Cloud, trace
 from ..cloud.runtime.arns import name_of
@@ -157,6 +159,10 @@ class Director:
         step.was_made, step.error, step.found = True, called.error, called.found
         step.made_a_version = response.get("VersionId", "null") != "null"
         step.error_message = response.get("Error", {}).get("Message", "")
+        if "FunctionError" in response:
+            payload = response["Payload"].read()  # which the handler has yet to read
+            response["Payload"] = StreamingBody(io.BytesIO(payload), len(payload))
+            step.raised = json.loads(payload).get("errorMessage", "")
         for move in self._moves:
             if isinstance(move, SlowAnswer) and self._strikes(attempt, move):
                 self._cloud.clock.wait(max(0, attempt.started + move.until - self._now))

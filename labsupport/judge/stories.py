@@ -50,6 +50,8 @@ class Step:
     was_made: bool = False
     error: str = ""
     error_message: str = ""
+    raised: str = ""
+    """The message of what a function that it invoked raised."""
     found: bool | None = None
     request: Json = field(default_factory=dict)
     """What a table was asked, or the first part of a transaction."""

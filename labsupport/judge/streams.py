@@ -176,9 +176,16 @@ def _sent_at(design: Design, times: Sequence[float], *moves: Move) -> Trial:
     return Trial(tuple(replace(p, after=at) for p, at in zip(pieces, times, strict=True)), moves)
 
 
-def pauses(words: str, *lengths: float, waits: Sequence[float], nearly_stale: float) -> Condition:
+def pauses(
+    words: str,
+    *lengths: float,
+    waits: Sequence[float],
+    nearly_stale: float,
+    odd: Sequence[Sample] = (),
+) -> Condition:
     """For `Records`. Pieces come as it begins, so long before its end as to have the `waits`, and
-    afterwards. Then poison comes in the longest: at its start, and just ahead of a good piece."""
+    afterwards. Then poison comes in the longest: at its start, and just ahead of a good piece.
+    The `odd` ones wait through the longest too, since code for old pieces may misread them."""
 
     def alone(design: Design) -> Iterator[Trial]:
         stream, longest = design.workload.stream or "", max(lengths)
@@ -189,6 +196,9 @@ def pauses(words: str, *lengths: float, waits: Sequence[float], nearly_stale: fl
         yield _poisoned(
             _sent_at(design, times, Paused(stream, longest)), {0: None, 1: None, 3: None}
         )
+        if odd:
+            pieces = zip(design.company(len(odd)).pieces, odd, strict=True)
+            yield Trial(tuple(replace(p, sample=s) for p, s in pieces), (Paused(stream, longest),))
 
     return Condition(lambda _: words, "pause", alone)
 

@@ -452,7 +452,7 @@ In a working pipeline the answer comes at once, and the charge comes with the fi
 outage.
 
 Now the check. It takes a few seconds, one queue at a time, and stops at the first thing that hurts a
-customer. Its verdict names the picture that shows it.
+customer. Its verdict has a picture of that story.
 """
 
 # %%

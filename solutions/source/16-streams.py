@@ -317,7 +317,8 @@ lab.reveal("lowest-failure")
 """
 The checkpoint is still one number. It moves up to the **lowest** failure, and everything from there on
 comes again, listed or not. Work done after a failure is work done twice, and out of order. (`A-4` had three
-attempts with one retry allowed, because the count starts again whenever the checkpoint moves.)
+attempts with one retry allowed, because the count starts again whenever the checkpoint moves. It
+ends as "lost" because Lambda gave it up with `A-3`, and cannot know that the ledger has it.)
 
 So the two settings do different jobs. A partial response spares the records *before* the poison from being
 repeated. Bisecting spares those *after* it from being given up with it.

@@ -99,3 +99,11 @@ def test_a_queue_gives_its_arn_and_what_has_no_name_is_refused(lab):
     assert lab.arn(given.queue) == lab.arn(given.queue.url)
     with pytest.raises(TypeError, match="name is needed here"):
         lab.logs(3)
+
+
+def test_another_log_is_suggested_only_for_a_name_that_no_function_has(lab):
+    for name in ("pack-order", "pack-orders"):
+        lab.deploy(name, "def handler(event, context): pass")
+    lab.cloud.client("lambda").invoke(FunctionName="pack-order")
+    assert "Did you mean 'pack-order'?" in repr(lab.logs("pak-order"))
+    assert repr(lab.logs("pack-orders")).endswith("may not write one.")

@@ -215,3 +215,32 @@ def test_a_numeric_pattern_reads_as_a_comparison(aws, cloud):
     picture = plots.diagram(blueprint.read_local(cloud))
     assert "rule orders (size: > 0, <= 5)" in picture.text
     assert faults(picture) == []
+
+
+def test_steps_count_a_batchs_calls_for_the_whole_batch(aws, cloud):
+    source = """
+        import boto3
+        def handler(event, context):
+            for record in event["Records"]:
+                boto3.client("sts").get_caller_identity()
+    """
+    queue = aws.queue("jobs")
+    for name in ("job-1", "job-2", "job-3"):
+        aws.send(queue, name)
+    aws.mapping(queue, aws.function("worker", source), MaximumBatchingWindowInSeconds=1)
+    aws.wait(30)
+    assert title(plots.steps(cloud.trace, "job-1")) == (
+        "For job-1 and 2 others in its batch, 1 run called GetCallerIdentity 3 times"
+    )
+
+
+def test_a_long_ending_takes_two_lines_and_keeps_its_middle(aws, cloud):
+    queue = consumed(aws, dlq=aws.queue("jobs-that-failed-every-single-attempt"), receives=1)
+    for name in ("bad-1", "bad-2"):
+        aws.send(queue, name)
+    aws.wait(120)
+    picture = plots.timeline(cloud.trace)
+    assert "to jobs-that-failed-every-single-attempt" in [
+        " ".join(text.split()) for text in written(picture)
+    ]
+    assert not faults(picture)

@@ -27,6 +27,17 @@ def handler(event, context):
     pass
 """)
 
+_ODD = (
+    Sample("0 minutes away", {"minutes_away": 0}),
+    Sample("of the type position", {"type": "position"}, is_wanted=False),
+    Sample("of the type eta-draft", {"type": "eta-draft"}, is_wanted=False),
+    Sample("of the type old-eta", {"type": "old-eta"}, is_wanted=False),
+    Sample("a fare", {"type": "fare", "minutes_away": ...}, is_wanted=False),
+    Sample("of no type", {"type": ...}, is_wanted=False),
+    Sample("a heartbeat", {"text": "ping"}, is_wanted=False),
+    Sample("150 minutes away", {"minutes_away": 150}),
+)
+
 
 class _Updates(Records):
     noun, groups, patience = "update", ("R1", "R1", "R2"), 600
@@ -71,14 +82,7 @@ class ArrivalTimes(SearchedExercise, OutsideExercise):
             "a driver who is 0 minutes away; records of other types or of none, with or without a "
             "`minutes_away`; and a heartbeat that is not JSON",
             "odd record",
-            Sample("0 minutes away", {"minutes_away": 0}),
-            Sample("of the type position", {"type": "position"}, is_wanted=False),
-            Sample("of the type eta-draft", {"type": "eta-draft"}, is_wanted=False),
-            Sample("of the type old-eta", {"type": "old-eta"}, is_wanted=False),
-            Sample("a fare", {"type": "fare", "minutes_away": ...}, is_wanted=False),
-            Sample("of no type", {"type": ...}, is_wanted=False),
-            Sample("a heartbeat", {"text": "ping"}, is_wanted=False),
-            Sample("150 minutes away", {"minutes_away": 150}),
+            *_ODD,
         ),
         poison(among=4),
         two_poisons("two poison updates among 5 that come at once, of one ride or two"),
@@ -86,11 +90,12 @@ class ArrivalTimes(SearchedExercise, OutsideExercise):
         unpaired(batches(of=25)),
         pauses(
             "the mapping paused for 3 minutes, or for 20, while updates keep coming, "
-            "poison among them",
+            "poison and all those odd records among them",
             _STALE_AFTER,
             20 * 60,
             waits=(_STALE_AFTER + _GRACE, 170, 90, _MAY_DROP_AFTER - 2, 1),
             nearly_stale=_STALE_AFTER - _GRACE,
+            odd=_ODD,
         ),
     )
     untried = "a crash or a lost checkpoint, which repeat a batch."

@@ -26,6 +26,8 @@ Run = tuple[trace.Finished, list[trace.Called]]
 def _call(call: trace.Called) -> str:
     refused = call.error.startswith(("ConditionalCheck", "TransactionCanceled", "DuplicateItem"))
     ending = " (refused)" if refused else " (failed)" if call.error else ""
+    if call.error.startswith("TransactionCanceled"):  # its message has a reason for each item
+        ending = f" (refused: {call.because.clause})"
     return f"{call.operation}{f' on {call.target}' if call.target else ''}{ending}"
 
 

@@ -25,6 +25,8 @@ def _writes(steps: list[Step]) -> str:
     return listing(dict.fromkeys(f"{s.operation} of {s.object_key} in {s.target}" for s in steps))
 
 
+_ANY_WAY = "An eventName says only how an object was written, and any way can bring new work."
+
 cause = Family(
     "objects",
     {
@@ -48,7 +50,7 @@ cause = Family(
         ),
         "handler-rejects": lambda run, event, usual, **_: (
             f"its eventName is {event}, and {run.because.clause}. With {usual}, it does write. "
-            "Accept every ObjectCreated event."
+            f"{_ANY_WAY}"
         ),
         "retry-skips": lambda **_: (
             "the retry returned without writing it. Whatever the first run had left, it was not "
@@ -56,7 +58,7 @@ cause = Family(
         ),
         "handler-skips": lambda event, usual, **_: (
             f"the function ran for it with the eventName {event}, and returned without writing. "
-            f"With {usual}, it does write. Accept every ObjectCreated event."
+            f"With {usual}, it does write. {_ANY_WAY}"
         ),
         "skips-new-upload": lambda **_: (
             "it was uploaded a second time, and that run returned without writing. A new object "

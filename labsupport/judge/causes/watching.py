@@ -26,7 +26,7 @@ def _waits_for(alarm: Alarm) -> str:
     if (some := own.get("DatapointsToAlarm")) not in (None, own["EvaluationPeriods"]):
         periods = f"{some} of {periods}"
     return (
-        f"{alarm.name} waits for {alarm.measure} {own['ComparisonOperator']} "
+        f"the alarm {alarm.name} waits for {alarm.measure} {own['ComparisonOperator']} "
         f"{own['Threshold']:g}, for {periods} of {duration(alarm.period)}"
     )
 
@@ -41,7 +41,8 @@ def _false_alarm(place: str, calm: str, alarm: Alarm | None, change: Any, **_: A
         return f"a message was sent to them while {place} {calm}."
     names = listing(dict.fromkeys(metric["MetricName"] for metric in alarm.metrics)) or "no metric"
     watches = f"It watches {names} of {_dimensions(alarm)}"
-    return f"{alarm.name} went into {change.new} while {place} {calm}. {watches}. {change.reason}"
+    went = f"the alarm {alarm.name} went into {change.new} while {place} {calm}"
+    return f"{went}. {watches}. {change.reason}"
 
 
 cause = Family(
@@ -52,44 +53,48 @@ cause = Family(
             f"no CloudWatch alarm in {region} has the dimension QueueName={place}."
         ),
         "wrong-dimension": lambda alarm, place, **_: (
-            f"{alarm.name} watches {_dimensions(alarm)}. The metrics of {place} are under "
-            f"QueueName={place}, and nothing else."
+            f"the alarm {alarm.name} watches {_dimensions(alarm)}. The metrics of {place} are "
+            f"under QueueName={place}, and nothing else."
         ),
         "sent-metric": lambda alarm, place, **_: (
-            f"{alarm.name} watches NumberOfMessagesSent of {place}. That counts sends, and leaves "
-            "out what a redrive policy moves."
+            f"the alarm {alarm.name} watches NumberOfMessagesSent of {place}. That counts "
+            "sends, and leaves out what a redrive policy moves."
         ),
         "wrong-metric": lambda alarm, metric, **_: (
-            f"{alarm.name} watches {metric['MetricName']} in {metric['Namespace']}"
+            f"the alarm {alarm.name} watches {metric['MetricName']} in {metric['Namespace']}"
             ", which did not show it. CloudWatch accepts any name, spelt right or not."
         ),
         "wrong-unit": lambda alarm, metric, unit, **_: (
-            f"{alarm.name} has the Unit {metric['Unit']}, and its metric is in {unit}, so "
-            "it sees no data."
+            f"the alarm {alarm.name} has the Unit {metric['Unit']}, and its metric is in {unit}, "
+            "so it sees no data."
         ),
         "expired": lambda place, retention, **_: (
             f"{place} deleted it first, when its retention period of {exact_duration(retention)} "
             "ended."
         ),
-        "threshold": lambda alarm, **_: f"{_waits_for(alarm)}, and had not gone off.",
+        "threshold": lambda alarm, watched, unit, **_: (
+            f"{_waits_for(alarm)}, and had not gone off. The unit of {watched} is {unit}."
+        ),
         "too-slow": lambda alarm, **_: (
             f"{_waits_for(alarm)}." if alarm else "it was held up on its way to them."
         ),
         "no-action": lambda alarm, **_: (
-            f"{alarm.name} went off, but it has no AlarmActions, or they are disabled."
+            f"the alarm {alarm.name} went off, but it has no AlarmActions, or they are disabled."
         ),
         "action-failed": lambda alarm, because, **_: (
-            f"{alarm.name} went off, but could not publish: {because.clause}."
+            f"the alarm {alarm.name} went off, but could not publish: {because.clause}."
             + " A policy that you set replaces the default one, which admitted alarms."
             * bool(because.find(Denial))
         ),
         "unconfirmed": lambda alarm, address, **_: (
-            f"{alarm.name} went off, but {address} never confirmed its subscription, so SNS sends "
-            "it nothing."
+            f"the alarm {alarm.name} went off, but {address} never confirmed its subscription, "
+            "so SNS sends it nothing."
         ),
-        "filtered-out": lambda alarm, because, **_: f"{alarm.name} went off, but {because.clause}.",
+        "filtered-out": lambda alarm, because, **_: (
+            f"the alarm {alarm.name} went off, but {because.clause}."
+        ),
         "no-subscriber": lambda alarm, topic, whom, **_: (
-            f"{alarm.name} went off, but no subscription leads from {topic} to {whom}."
+            f"the alarm {alarm.name} went off, but no subscription leads from {topic} to {whom}."
         ),
     },
 )
@@ -138,7 +143,7 @@ def _why_quiet(case: Case, watch: Watch) -> Cause:
         return cause(case, "wrong-unit", metric=chosen, unit=unit, **about)
     if queue.retention < watch.within:
         return cause(case, "expired", retention=queue.retention, **about)
-    return cause(case, "threshold", **about)
+    return cause(case, "threshold", watched=watched, unit=unit, **about)
 
 
 def _why_unheard(case: Case, watch: Watch, alarm: Alarm) -> Cause:

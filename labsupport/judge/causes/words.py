@@ -1,5 +1,6 @@
 """The causes in a consumer, in words. Nothing reads them back."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..stories import Step
 from .family import FAMILIES, Family
 
 _LONGEST_QUOTE, _MOST_CALLS = 60, 3
+_MADE_UP = re.compile(r"(#n|:v)\d+\b")
 
 
 def quoted(text: object) -> str:
@@ -30,15 +32,27 @@ def _call(step: Step) -> str:
 
 def _call_fails(step: Step, **_: Any) -> str:
     if step.operation == "Invoke" and not step.error_message:
-        return f"{step.target} refused what your handler sent it."
+        reason = f": {step.raised.rstrip('.')}" if step.raised else ""
+        return f"{step.target} refused what your handler sent it{reason}."
     why = f": {step.error_message.rstrip('.')}" if step.error_message else ""
     return f"your {_call(step)} got {step.error}{why}."
 
 
+def _value(typed: dict[str, Any]) -> str:
+    """One of DynamoDB's typed values, without its type."""
+    return str(typed.get("N") or repr(next(iter(typed.values()))))
+
+
 def _values(typed: dict[str, Any]) -> str:
-    """DynamoDB's typed values, without their types."""
-    shown = {name: v.get("N") or repr(next(iter(v.values()))) for name, v in typed.items()}
-    return ", ".join(f"{name}={value}" for name, value in shown.items())
+    return ", ".join(f"{name}={_value(value)}" for name, value in typed.items())
+
+
+def _condition(request: dict[str, Any]) -> str:
+    """boto3 makes up placeholders for an `Attr`, and the learner has never seen those."""
+    meant = dict(request.get("ExpressionAttributeNames", {}))
+    for name, typed in request.get("ExpressionAttributeValues", {}).items():
+        meant[name] = _value(typed)
+    return _MADE_UP.sub(lambda found: meant.get(found[0], found[0]), request["ConditionExpression"])
 
 
 def _seen(step: Step) -> str:
@@ -51,7 +65,7 @@ def _seen(step: Step) -> str:
     item = request.get("Item") or request.get("Key")
     asked = f"{step.operation} of `{_values(item)}`" if item else step.operation
     asked += f" with `{request['UpdateExpression']}`" if "UpdateExpression" in request else ""
-    asked += f" if `{request['ConditionExpression']}`" if "ConditionExpression" in request else ""
+    asked += f" if `{_condition(request)}`" if "ConditionExpression" in request else ""
     if "UpdateExpression" in request and (values := request.get("ExpressionAttributeValues")):
         asked += f" (`{_values(values)}`)"
     return f"{asked}, which {'succeeded' if step.took_effect else 'was refused'}"

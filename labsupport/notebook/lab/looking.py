@@ -130,8 +130,7 @@ class Looking(State):
         if (lines := self._target.log_lines(function_name)) is None:
             groups = self._target.log_groups()
             others = near_matches(function_name, (group.rpartition("/")[2] for group in groups))
-            return Text(
-                f"{function_name} has no log: it has not run, or its role may not write one. "
-                f"{others}"
-            )
+            none = f"{function_name} has no log: it has not run, or its role may not write one."
+            is_spelt_right = self._target.built().function(function_name) is not None
+            return Text(none if is_spelt_right else f"{none} {others}")
         return Text("\n".join(line.rstrip().expandtabs(2) for line in lines[-last:]))

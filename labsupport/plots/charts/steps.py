@@ -63,7 +63,10 @@ def steps(events: Sequence[trace.Event], message: str | None = None) -> Picture:
     found = [step._replace(at=step.at - start) for step in found]
 
     subjects = dict.fromkeys([*asked.values(), *(journey.label for journey in chosen)])
-    title = _title(events, runs, listing(subjects))
+    held = (j.label for j in paths if any(run.run in runs for run in j.of(trace.Invoked)))
+    mates = set(held) - set(subjects)  # the runs' calls are for them too
+    beside = f" and {count(len(mates), 'other')} in its batch" if mates else ""
+    title = _title(events, runs, listing(subjects) + beside)
     if len(runs) > _MOST_RUNS or len(found) > _MOST_STEPS:
         title += " (only the start is shown)"
     found = found[:_MOST_STEPS]
@@ -151,16 +154,6 @@ def _draw(
     for y, step in zip(down, found, strict=True):
         sign, fill, outline = _LOOKS[step.look]
         box = {"boxstyle": "round,pad=0.3", "facecolor": fill, "edgecolor": outline}
-        text, size = _fitted(sign + step.text, column - 0.15)
+        text, size = lettering.phrase(sign + step.text, column - 0.15, 9)
         axes.text(across[step.run], y, text, bbox=box, size=size, linespacing=1, **middle)
         axes.text(left - 0.1, y, f"{step.at:,.2f} s", ha="right", va="center", color="#555555")
-
-
-def _fitted(text: str, room: float) -> tuple[str, float]:
-    """On two lines if need be, since its end says how the call went."""
-    line, size = lettering.fitted(text, room, 9)
-    if line == text:
-        return line, size
-    first, *rest = lettering.wrapped(text, room, size)
-    lines = (lettering.shortened(line, room, size) for line in (first, " ".join(rest)) if line)
-    return "\n".join(lines), size

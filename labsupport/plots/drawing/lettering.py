@@ -32,6 +32,16 @@ def fitted(text: str, room: float, size: float = BODY, bold: bool = False) -> tu
     )
 
 
+def phrase(text: str, room: float, size: float = BODY) -> tuple[str, float]:
+    """As `fitted`, but on two lines if need be: unlike a name, it is no use without its middle."""
+    line, size = fitted(text, room, size)
+    if line == text:
+        return line, size
+    first, *rest = wrapped(text, room, size)
+    lines = (shortened(line, room, size) for line in (first, " ".join(rest)) if line)
+    return "\n".join(lines), size
+
+
 def wrapped(text: str, room: float, size: float = BODY, bold: bool = False) -> list[str]:
     """A word that is too long has a line to itself, and is left whole."""
     lines: list[str] = []

@@ -59,9 +59,10 @@ class _Panel:
     def endings(self) -> list[str]:
         if self.requests:
             return [line.ending for line in self.requests]
-        return [_shortened(harm_in(line) or ending_of_line(line)) for line in self.lines] + [
-            "alarm"
-        ] * len(self.alarms)
+        return [
+            *(harm_in(line) or ending_of_line(line) for line in self.lines),
+            *["alarm"] * len(self.alarms),
+        ]
 
     @property
     def text(self) -> str:
@@ -222,8 +223,9 @@ def _draw_panel(axes: "Axes", panel: _Panel, pen: Pen) -> None:
     axes.grid(axis="x", color=style.FAINT, linewidth=0.7)
     axes.set_axisbelow(True)
     for place, text in enumerate(panel.endings):
-        text = lettering.shortened(text, _WIDEST_ENDING)
-        axes.text(1.015, place, text, va="center", transform=axes.get_yaxis_transform())
+        text, size = lettering.phrase(text, _WIDEST_ENDING)
+        beside = axes.get_yaxis_transform()
+        axes.text(1.015, place, text, size=size, linespacing=1, va="center", transform=beside)
     for place, line in enumerate(panel.lines):
         pen.draw_line(axes, place, line, panel.start)
     for place, request in enumerate(panel.requests):

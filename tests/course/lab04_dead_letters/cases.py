@@ -97,6 +97,12 @@ cloudwatch.put_metric_alarm(AlarmName=lab.name("dead-letters"), EvaluationPeriod
 )
 alarm.right("metric math over two depths", WITH_MATH)
 alarm.wrong(
+    "a threshold out of reach",
+    "threshold",
+    "The unit of ApproximateNumberOfMessagesVisible is Count",
+    WITH_MATH.replace("Threshold=0", "Threshold=1000"),
+)
+alarm.wrong(
     "metric math that multiplies",
     "threshold",
     "waits for FILL(visible, 0) * notvisible GreaterThanThreshold 0",

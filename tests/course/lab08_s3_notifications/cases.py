@@ -55,7 +55,7 @@ for name, diagnosis, says, edits in (
     (
         "Put in the handler",
         "handler-skips",
-        "with the eventName ObjectCreated:CompleteMultipartUpload",
+        "any way can bring new work",
         [(WRITE, f'record["eventName"].endswith("Put") and {WRITE}')],
     ),
     (
@@ -541,6 +541,12 @@ checksums.wrong(
 )
 checksums.wrong(
     "the envelope unread", "raises", "KeyError", checksums.edited(('"Sns" in outer', "False"))
+)
+checksums.wrong(
+    "an envelope expected of every event",
+    "raises",
+    "that run was given inbox/invoice",
+    checksums.edited(('"Sns" in outer', "True")),
 )
 checksums.wrong(
     "the key not decoded",

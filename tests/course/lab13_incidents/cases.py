@@ -173,6 +173,12 @@ frozen.wrong(
     "`-730`, and became `730`",
     frozen.edited(('int(entry["amount"])', 'abs(int(entry["amount"]))')),
 )
+frozen.wrong(
+    "only credits are converted",
+    "still-stuck",
+    "sent it: D-3 has the amount '-730', not a whole number",
+    frozen.edited(('int(entry["amount"])', 'int(a) if str(a := entry["amount"]).isdigit() else a')),
+)
 frozen.wrong("no trigger", "no-mapping", "nothing polls", UNPLUG)
 frozen.wrong(
     "batches of ten", "raises-for-batch", "whole batch", frozen.edited() + set_mapping(BatchSize=10)

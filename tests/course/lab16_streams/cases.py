@@ -301,8 +301,7 @@ review.wrong(
 
 AGE = "    MaximumRecordAgeInSeconds=120,\n"
 arrivals = Cases("arrival-times")
-arrivals.right(
-    "the handler looks at the type and the age",
+LOOKS_ITSELF = (
     handler(
         """
         [record] = [record["kinesis"] for record in event["Records"]]
@@ -317,7 +316,14 @@ arrivals.right(
     + allow("kinesis:*", "s3:*")
     + "lambda_.create_event_source_mapping(EventSourceArn=given.stream.arn, BatchSize=1, "
     + "FunctionName=given.function.name, StartingPosition='LATEST', MaximumRetryAttempts=4, "
-    + "DestinationConfig={'OnFailure': {'Destination': given.bucket.arn}})",
+    + "DestinationConfig={'OnFailure': {'Destination': given.bucket.arn}})"
+)
+arrivals.right("the handler looks at the type and the age", LOOKS_ITSELF)
+arrivals.wrong(
+    "a stale 0 taken for poison",
+    "no-age-limit",
+    "0 minutes away",
+    LOOKS_ITSELF.replace('update["minutes_away"] is None', 'not update["minutes_away"]'),
 )
 arrivals.right("the longest age", arrivals.edited(("=120", "=180")))
 arrivals.right("the shortest age", arrivals.edited(("=120", "=60")))

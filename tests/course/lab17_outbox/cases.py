@@ -150,6 +150,20 @@ newest.wrong(
     newest.edited(("attribute_not_exists(id) OR ", "")),
 )
 newest.wrong(
+    "no first write, with an Attr",
+    "never-first",
+    "if `version < 9`",
+    each_change(
+        [
+            'older = boto3.dynamodb.conditions.Attr("version").lt(change["version"])',
+            "try:",
+            "    table.put_item(Item=change, ConditionExpression=older)",
+            "except table.meta.client.exceptions.ConditionalCheckFailedException:",
+            "    pass",
+        ]
+    ),
+)
+newest.wrong(
     "only the very next version",
     "wrong-comparison",
     "the newest",
@@ -210,6 +224,12 @@ carts.wrong(
     "not-published",
     "REMOVE by TTL",
     carts.edited(('"principalId"', '"PrincipalId"')),
+)
+carts.wrong(
+    "the API's spelling in a filter",
+    "filtered-out",
+    "spells that userIdentity.type, and capitals count",
+    carts.edited(filtered({"userIdentity": {"Type": ["Service"]}})),
 )
 carts.wrong(
     "a batch judged by its first record",
@@ -341,7 +361,7 @@ kitchen.wrong(
 kitchen.wrong(
     "the stock's refusal read first",
     "writer",
-    "yet it is in meal-orders",
+    "[ConditionalCheckFailed, ConditionalCheckFailed",
     kitchen.edited(
         ('saving == "ConditionalCheckFailed"', 'saving != "None" == taking'),
         (

@@ -1,11 +1,9 @@
 """Why a pattern did not match an event, and the likely mistake."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
 
 from ...runtime.service import Json
-from ...shared.patterns import Miss, is_number, values_at
+from ...shared.patterns import Miss, is_number, paths_in, values_at
 from ...shared.patterns.conditions import OPERATORS
 from .causes import PatternMismatch, Slip, ValueMismatch
 
@@ -28,23 +26,12 @@ def _misplaced(path: str, event: Json) -> tuple[Slip | None, str]:
     parent, _, last = path.rpartition(".")
     if last in OPERATORS and values_at(event, parent):
         return "operator-as-field", ""
-    paths = list(dict.fromkeys(_paths(event, "")))
+    paths = list(dict.fromkeys(paths_in(event)))
     if any(other.startswith(f"{path}.") for other in paths):
         return "an-object", ""
     alike = [other for other in paths if other.lower() == path.lower()]
     alike += [other for other in paths if other.lower().rpartition(".")[2] == last.lower()]
     return ("other-path", alike[0]) if alike else (None, "")
-
-
-def _paths(node: Any, path: str) -> Iterator[str]:
-    if isinstance(node, dict):
-        for key, inner in node.items():
-            yield from _paths(inner, f"{path}.{key}" if path else key)
-    elif isinstance(node, list):
-        for item in node:
-            yield from _paths(item, path)
-    else:
-        yield path
 
 
 def _near_miss(miss: Miss) -> Slip | None:

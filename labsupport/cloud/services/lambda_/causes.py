@@ -51,11 +51,15 @@ class MappingDeleted(Cause, code="lambda.mapping-deleted"):
 class FilterMiss(FieldMismatch, code="lambda.filter-miss"):
     belongs_under: str | None
     """The record's data field, if that has such a path and the pattern left it out."""
+    spelt: str | None = None
+    """The record's own path, if that differs only in its capitals."""
 
     def __str__(self) -> str:
         wanted = f"a filter wants {self.path} to match {self.shortened(self.wanted)}"
         if self.belongs_under:
             return f"{wanted}, but the record has that field under {self.belongs_under}"
+        if self.spelt:
+            return f"{wanted}, but the record spells that {self.spelt}, and capitals count"
         found = "is missing" if self.found is None else f"is {self.shortened(self.found)}"
         return f"{wanted}, and it {found}"
 

@@ -8,7 +8,7 @@ from ...runtime.arns import parse
 from ...runtime.cause import Cause
 from ...runtime.errors import AwsError
 from ...runtime.service import Json
-from ...shared.patterns import Pattern, misses, values_at
+from ...shared.patterns import Pattern, misses, paths_in, values_at
 from ...shared.patterns.event_pattern import parsed
 from .causes import FilterMiss, NoFilterMatched, WrongFormat
 from .errors import invalid
@@ -58,9 +58,16 @@ class Filters:
                 miss.field.written,
                 miss.found_as_json,
                 data if not miss.found and values_at(view, f"{data}.{miss.field.path}") else None,
+                None if miss.found else _in_other_case(miss.field.path, view),
             )
             for miss in misses(pattern, view)
         ]
+
+
+def _in_other_case(path: str, view: Json) -> str | None:
+    return next(
+        (own for own in paths_in(view) if own != path and own.lower() == path.lower()), None
+    )
 
 
 def _paths(pattern: Pattern) -> set[str]:

@@ -4,7 +4,7 @@ A service adds its own limits, and decides which document a pattern is held agai
 """
 
 from .conditions import Condition, PatternError, is_number
-from .matching import FieldMismatch, Miss, misses, values_at
+from .matching import FieldMismatch, Miss, misses, paths_in, values_at
 from .parsing import Field, Pattern, TooComplexError, parse
 
 __all__ = [
@@ -18,5 +18,6 @@ __all__ = [
     "is_number",
     "misses",
     "parse",
+    "paths_in",
     "values_at",
 ]

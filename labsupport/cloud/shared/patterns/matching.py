@@ -55,6 +55,18 @@ def values_at(document: Any, path: str) -> list[Any]:
     return [value for value, _ in _leaves(document, path, ())]
 
 
+def paths_in(node: Any, path: str = "") -> Iterator[str]:
+    """The path of each value."""
+    if isinstance(node, dict):
+        for key, inner in node.items():
+            yield from paths_in(inner, f"{path}.{key}" if path else key)
+    elif isinstance(node, list):
+        for item in node:
+            yield from paths_in(item, path)
+    else:
+        yield path
+
+
 class _Placed(NamedTuple):
     """A field that matches or not according to which elements of arrays are chosen."""
 
