@@ -318,9 +318,10 @@ lab.reveal("overtaken")
 
 # %% [markdown]
 """
-The upper row is `paid`, and the lower is `shipped`. The retry brought old news, and it replaced the
-new. Remembering which events have been seen would not help, since this one never had been. A FIFO topic and queue, grouped by order, would keep the order, at
-lab 02's price. But each event says how new it is, and that is enough.
+The upper row is `paid`, and the lower is `shipped`. The retry brought old news, and it replaced the new.
+Remembering which events have been seen would not help, since this one never had been. A FIFO topic and
+queue, grouped by order, would keep the order, at lab 02's price. But each event says how new it is, and
+that is enough.
 
 A timestamp would not do in place of the version: two changes can share one, and two writers' clocks differ.
 

@@ -225,7 +225,7 @@ def _draw_panel(axes: "Axes", panel: _Panel, pen: Pen) -> None:
     for place, text in enumerate(panel.endings):
         text, size = lettering.phrase(text, _WIDEST_ENDING)
         beside = axes.get_yaxis_transform()
-        axes.text(1.015, place, text, size=size, linespacing=1, va="center", transform=beside)
+        axes.text(1.015, place, text, size=size, va="center", transform=beside)
     for place, line in enumerate(panel.lines):
         pen.draw_line(axes, place, line, panel.start)
     for place, request in enumerate(panel.requests):
