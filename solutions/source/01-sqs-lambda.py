@@ -415,6 +415,8 @@ The ledger takes **4 seconds** for each payment. The mapping has batches of **10
 
 Let a full batch finish, and follow AWS's advice. You may change the batch size or the window too, and the
 advice then goes by yours. The queue's attribute is `VisibilityTimeout`, and like all of them it takes a string.
+
+The payment that fails in this check is alone in its batch, so you need not report failures one by one.
 """
 
 # %%

@@ -112,6 +112,7 @@ uploading, so a handler that moves from one to the other must change.
 
 The key is not encoded here, and AWS's Powertools library does not decode it either. S3's guide does not
 say, so on AWS, try a key with a space.
+For the same reason, the checks do not fail a handler that decodes it.
 
 ## Patterns
 

@@ -88,6 +88,7 @@ class StopUntagged(SearchedExercise):
                 Owner="b",
                 Team="c",
             ),
+            _launch("with an empty Owner", "stopped-owned", "any value will do.", Owner=""),
             _launch("with only a Name", "any-tag", _WHOLE_KEY, Name="batch"),
             _launch("of 3, with no tags", "only-some", _ALL_OF_THEM, 3),
             _launch("with the tag owner", "any-tag", _WHOLE_KEY, owner="maps"),

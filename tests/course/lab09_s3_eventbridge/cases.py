@@ -135,6 +135,13 @@ again.right(
         ("=broken_at,", "=d.datetime.fromisoformat(broken_at) - d.timedelta(minutes=1),"),
     ),
 )
+KEY = 'event["detail"]["object"]["key"]'
+again.right(
+    "the key decoded, since AWS does not say whether it is encoded",
+    again.edited(
+        ("import os", "import os, urllib.parse"), (KEY, f"urllib.parse.unquote_plus({KEY})")
+    ),
+)
 again.wrong(
     "the rule disabled",
     "disabled",

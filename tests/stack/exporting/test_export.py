@@ -75,7 +75,8 @@ def test_every_kind_that_a_blueprint_holds_has_an_exporter():
 def test_an_exporter_reads_every_field_of_its_kind(name):
     """So that a setting which a blueprint learns to hold is not then dropped in silence."""
     kind = importlib.import_module(f"labsupport.blueprint.kinds.{name}")
-    models = (m for m in vars(kind).values() if is_dataclass(m) and m.__module__ == kind.__name__)
+    own = (kind.__name__, f"{kind.__name__}.model")
+    models = (m for m in vars(kind).values() if is_dataclass(m) and m.__module__ in own)
     nodes = ast.walk(ast.parse(inspect.getsource(EXPORTERS[name])))
     used = {node.attr for node in nodes if isinstance(node, ast.Attribute)}
     assert {f.name for model in models for f in fields(model)} - used == NOT_READ.get(name, set())
