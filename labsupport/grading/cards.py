@@ -124,10 +124,18 @@ def _story(verdict: Verdict) -> Html | None:
     shown = _best_picture(verdict)
     if isinstance(shown, plots.Story):
         look = f"margin:0;padding:8px;background-color:{_WASH};white-space:pre-wrap"
-        return tag("div", tag("pre", shown.text, style=look), style=_SECTION)
+        text = _without_the_harm(shown.text, verdict)
+        return tag("div", tag("pre", text, style=look), style=_SECTION) if text else None
     if shown and verdict.passed:
         return _fold("The most eventful story", shown.html)
     return tag("div", shown.html, style=_SECTION) if shown else None
+
+
+def _without_the_harm(story: str, verdict: Verdict) -> str:
+    """A story begins with the work's fate, which the card's headline has just told."""
+    harm = verdict.outcome.harm if verdict.outcome else None
+    told = harm and f"{telling.name(harm)} {telling.fate(harm)}."
+    return "\n".join(line for line in story.splitlines() if line != told).strip("\n")
 
 
 def _best_picture(verdict: Verdict) -> plots.Picture | plots.Story | None:

@@ -66,6 +66,8 @@ class Outcome:
     """A story in which nothing goes wrong, for what the handler's calls are."""
     effects: tuple[Effect, ...]
     gauges: tuple[Gauge, ...] = ()
+    at_places: tuple[Finding, ...] = ()
+    """Every harm at a place that work must reach, since one piece may be harmed at several."""
 
     @property
     def harm(self) -> Finding | None:

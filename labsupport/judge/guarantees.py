@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..cloud import trace
 from ..wording import duration
-from .effects import Effect
+from .effects import Effect, Reaching
 from .findings import Finding
 from .gauges import Gauge
 from .mishaps import Mishap
@@ -203,6 +203,11 @@ def findings_in(story: Story, guarantees: Sequence[Guarantee]) -> tuple[Finding,
     for work in (work for work in story.works.values() if work.id not in found):
         found[work.id] = replace(_harmless_end(story, work, guarantees), is_harm=False)
     return tuple(found.values())
+
+
+def harms_at_places(story: Story, guarantees: Sequence[Guarantee]) -> tuple[Finding, ...]:
+    noted = (finding for guarantee in guarantees for finding in guarantee.breaches(story))
+    return tuple(one for one in noted if one.is_harm and isinstance(one.effect, Reaching))
 
 
 def _harmless_end(story: Story, work: Work, guarantees: Sequence[Guarantee]) -> Finding:

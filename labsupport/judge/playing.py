@@ -111,7 +111,7 @@ class Player:
             story.was_cut_short, cloud.interference.director = True, director
             cloud.wait(_LAST_RETRY_SECONDS)
             cloud.interference.director = None
-        story.kept_for = self._kept_for
+        story.kept_for, story.noun, story.plural = self._kept_for, workload.noun, workload.plural
         if isinstance(workload, Requests):
             story.exchanges, story.files = workload.exchanges(story), workload.take_files(cloud)
         if midnight:  # or it could fall in the next story, which would not tell of it

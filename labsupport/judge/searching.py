@@ -14,7 +14,7 @@ from ..staging import Builder
 from . import repairs
 from .conditions import Condition, Design
 from .findings import Cause, Outcome, Report
-from .guarantees import Guarantee, findings_in
+from .guarantees import Guarantee, findings_in, harms_at_places
 from .midnight import across_midnight
 from .playing import Player
 from .stories import Story
@@ -51,7 +51,9 @@ def search(
 
     def judged(story: Story) -> Outcome:
         gauges = tuple(filter(None, (g.gauge(story) for g in guarantees if g.gauge)))
-        return Outcome(story, findings_in(story, guarantees), clean, effects, gauges)
+        findings = findings_in(story, guarantees)
+        at_places = harms_at_places(story, guarantees) if findings[0].is_harm else ()
+        return Outcome(story, findings, clean, effects, gauges, at_places)
 
     def play(trial: Trial) -> Outcome:
         return judged(player.play(trial))

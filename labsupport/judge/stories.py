@@ -181,6 +181,9 @@ class Story:
     files: list[File] = field(default_factory=list)
     resent_at: list[float] = field(default_factory=list)
     """When a piece was sent again, if its workload keeps count."""
+    noun: str = "message"
+    """What one piece is called."""
+    plural: str | None = None
 
     @cached_property
     def _journeys(self) -> dict[str | None, list[Journey]]:

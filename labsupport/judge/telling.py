@@ -120,17 +120,19 @@ def headline(outcome: Outcome) -> str:
     elif outcome.story.is_redrive:
         befell = [f"{count(len(works), 'dead letter')} awaited the redrive", *befell]
     elif len({piece.after for piece in pieces}) == len(pieces) > 1:
-        befell = [
-            f"{len(pieces)} were sent over {duration(pieces[-1].after - pieces[0].after)}",
-            *befell,
-        ]
+        over = duration(pieces[-1].after - pieces[0].after)
+        befell = [f"{_sent(len(pieces), outcome.story)} over {over}", *befell]
     elif (together := sum(not piece.after for piece in outcome.story.trial.pieces)) > 1:
-        befell = [f"{together:,} were sent {_how_close(outcome.story)}", *befell]
+        befell = [f"{_sent(together, outcome.story)} {_how_close(outcome.story)}", *befell]
     if befell:
         return f"{', and '.join(befell)}; {harm}."
     first = outcome.findings[0]
     is_trouble_itself = first.work.is_poison or first.work.sample or (first.breach and first.where)
     return f"{harm}." if is_trouble_itself else f"with nothing going wrong, {harm}."
+
+
+def _sent(number: int, story: Story) -> str:
+    return f"{count(number, story.noun, story.plural)} were sent"
 
 
 def _how_close(story: Story) -> str:

@@ -9,7 +9,7 @@ from ...cloud.runtime.arns import name_of, unqualified
 from ..effects import Reaching
 from ..findings import Cause, Outcome
 from ..stories import Attempt, Step
-from .places import where_it_broke
+from .places import where_it_broke, where_it_is_set
 
 
 class Case:
@@ -42,9 +42,12 @@ class Case:
         return met.pop() if len(met) == 1 else None
 
     def cause(self, code: str, mended_by: dict[str, Any] | None = None, /, **fields: Any) -> Cause:
-        """A field named `hop` is its place, if that is not where the work's path ended."""
+        """A field named `hop` is its place, if not at the mended setting or the path's end."""
         call = self.harm.effect.call if self.harm.effect else None
-        hop = fields.pop("hop", None) or where_it_broke(self.story, self.harm)
+        hop = fields.pop("hop", None)
+        if not hop and mended_by and self.queue and self.function:
+            hop = where_it_is_set(next(iter(mended_by)), self.queue, self.function.arn)
+        hop = hop or where_it_broke(self.story, self.harm)
         about = {"work": self.work, "queue": self._queue_name, "call": call}
         return Cause(code, about | fields, mended_by or {}, hop=hop)
 

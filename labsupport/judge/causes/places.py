@@ -1,6 +1,7 @@
 """Where in a design some work came to harm, as far as its paths show."""
 
 from ...blueprint.hop import Hop
+from ...blueprint.kinds.queue import Queue
 from ...cloud import trace
 from ...cloud.runtime.arns import parse
 from ...cloud.runtime.journeys import Journey
@@ -26,6 +27,18 @@ def where_it_broke(story: Story, harm: Finding) -> Hop | None:
         return Hop(path.attempts[-1].function)
     last = path.hops[-1]
     return Hop(pusher_of(last), last.to)
+
+
+def where_it_is_set(setting: str, queue: Queue, function: str) -> Hop:
+    """The box or the arrow that has a setting of a queue, of its mapping or of its function."""
+    match setting:
+        case "maxReceiveCount" | "RedrivePolicy":
+            return Hop(queue.arn, queue.dead_letter_queue)
+        case "BatchSize" | "FunctionResponseTypes" | "MaximumBatchingWindowInSeconds":
+            return Hop(queue.arn, function)
+        case "Timeout" | "ReservedConcurrentExecutions":
+            return Hop(function)
+    return Hop(queue.arn)
 
 
 def pusher_of(copy: trace.Sent) -> str:

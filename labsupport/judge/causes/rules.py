@@ -1,5 +1,6 @@
 """Causes on the way through EventBridge: a trail, a bucket's switch, a bus, a rule, its target."""
 
+import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -206,8 +207,8 @@ def _unmatched(case: Case, missed: Sequence[Journey]) -> Cause:
     (nearest, route), *others = ends
     code, hop = _MISMATCHES[nearest.cause], Hop(nearest.where)
     if case.story.entrance == CLOUDTRAIL:
-        buses = [h.where for h in route.hops if parse(h.where).resource.startswith("event-bus/")]
-        hop = Hop(buses[-1], lacks="a rule", note=f"for {case.work}")
+        buses = [h for h in route.hops if parse(h.where).resource.startswith("event-bus/")]
+        hop = _rule_or_gap(case, buses[-1], [miss for miss, _ in ends])
     mismatch = nearest.because.find(PatternMismatch)
     if mismatch and any("ObjectCreated" in miss.wanted for miss in mismatch.misses):
         code = "native-name"
@@ -215,6 +216,17 @@ def _unmatched(case: Case, missed: Sequence[Journey]) -> Cause:
     rivals = [miss for miss in rivals if _distance(miss) < _HEADINGS["source"]]
     rivals = rivals[:1] if nearest.cause in ("elsewhere", "pattern") else []
     return cause(case, code, misses=[nearest, *rivals], forwarded=bool(forwarded), hop=hop)
+
+
+def _rule_or_gap(case: Case, on_bus: trace.Sent, misses: Sequence[trace.NotMatched]) -> Hop:
+    """A rule on the bus that is about the call's service, or else the place for one."""
+    bus, source = on_bus.where, json.loads(on_bus.body)["source"]
+    rules = {rule.arn: rule for rule in case.built.rules if rule.bus == bus}
+    here = [miss for miss in misses if miss.where in rules and miss.cause != "elsewhere"]
+    for miss in here:
+        if miss.cause != "pattern" or source in rules[miss.where].pattern.get("source", ()):
+            return Hop(miss.where)
+    return Hop(bus, lacks="a matching rule" if here else "a rule", note=f"for {case.work}")
 
 
 def _why_not_kept(case: Case, meant: Sequence[Journey]) -> Iterator[Cause]:

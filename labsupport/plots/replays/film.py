@@ -11,7 +11,7 @@ from ..diagrams.packing import Plan, packed
 from ..drawing import style
 from ..retries import symbols
 from ..retries.findings import ending, harm_in
-from ..retries.folding import MOST_LINES, fold
+from ..retries.folding import MOST_LINES, fold, labels_of
 from ..retries.rows import Row, Span
 from ..stories.story import tell
 from .stops import Stop
@@ -33,7 +33,8 @@ def film_of(
     if end > times[-1]:  # some are still waiting
         times, moves = [*times, end], [*moves, []]
     length = max(times[-1] - start, _SHORTEST)
-    messages = [_message(rows[number], start, length) for number in order]
+    labels = labels_of([[row] for row in rows])
+    messages = [_message(rows[number], labels[number], start, length) for number in order]
     marks, spans = (
         {part[0] for one in messages for part in one[key]} for key in ("marks", "spans")
     )
@@ -109,7 +110,7 @@ def _diagram(plan: Plan, numbers: dict[str, int]) -> dict[str, Any]:
     return {"size": size, "boxes": list(map(box_of, plan.boxes)), "arrows": arrows}
 
 
-def _message(row: Row, start: float, length: float) -> dict[str, Any]:
+def _message(row: Row, label: str, start: float, length: float) -> dict[str, Any]:
     def since(at: float) -> float:
         return round(at - start, 3)
 
@@ -123,7 +124,7 @@ def _message(row: Row, start: float, length: float) -> dict[str, Any]:
         else:
             spans.append(span)
     return {
-        "label": row.label,
+        "label": label,
         "sent": since(row.start),
         "ending": harm_in([row]) or ending(row),
         "marks": [[kind, since(at)] for (kind, _), at in marks.items()],

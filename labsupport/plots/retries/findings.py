@@ -209,4 +209,11 @@ def sentence(line: Line) -> str:
         return ", ".join([*happened, "never logged"])
     took = [duration(pick(r.end.at - r.start for r in line)) for pick in (min, max)]
     when = "at once" if took[1] == duration(0) else f"after {' to '.join(dict.fromkeys(took))}"
-    return ", ".join([*happened, f"{end} {when}"])
+    return ", ".join([*happened, f"{end} {when}", *_of_pointers(line)])
+
+
+def _of_pointers(line: Line) -> list[str]:
+    shared = set.intersection(*({mark.kind for mark in row.marks_of_pointer} for row in line))
+    if "ran" in shared:
+        return ["then a handler ran with its pointer"]
+    return ["then a handler failed with its pointer"] if shared.intersection(FAILURES) else []

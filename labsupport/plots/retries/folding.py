@@ -1,9 +1,10 @@
 """A thousand rows as a dozen: messages that went through the same things share a line."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 
 from ...cloud import trace
+from ...cloud.runtime.arns import name_of
 from .rows import FAILURES, Row
 
 MOST_LINES = 16
@@ -26,7 +27,7 @@ def _whoever_led(row: Row) -> Hashable:
 
 def _in_outline(row: Row) -> Hashable:
     troubles = (bool(row.count(*FAILURES, "undelivered")), bool(row.count("throttled")))
-    return (_by_end(row), *troubles)
+    return (_by_end(row), *troubles, frozenset(mark.kind for mark in row.marks_of_pointer))
 
 
 def _by_end(row: Row) -> Hashable:
@@ -49,8 +50,17 @@ def fold(rows: list[Row]) -> list[Line]:
     return sorted(lines, key=lambda line: place[id(line[0])])
 
 
-def label_of_line(line: Line) -> str:
-    return line[0].label if len(line) == 1 else f"{line[0].label} and {len(line) - 1:,} more"
+def labels_of(lines: list[Line]) -> list[str]:
+    """Namesakes are told apart by where each was sent, and failing that by their order."""
+    sent = [(line[0].label, name_of(line[0].journey.sent.where)) for line in lines]
+    places = Counter(label for label, _ in set(sent))
+    names = [f"{label} in {place}" if places[label] > 1 else label for label, place in sent]
+    namesakes, seen, labels = Counter(names), Counter[str](), []
+    for name, line in zip(names, lines, strict=True):
+        seen[name] += 1
+        label = f"{name} #{seen[name]}" if namesakes[name] > 1 else name
+        labels.append(f"{label} and {len(line) - 1:,} more" if line[1:] else label)
+    return labels
 
 
 def _grouped(rows: list[Row], likeness: Callable[[Row], Hashable]) -> list[Line]:

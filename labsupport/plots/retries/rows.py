@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from ...cloud import trace
 from ...cloud.runtime.arns import name_of, parse
 from ...cloud.runtime.journeys import Journey, journeys
-from ...cloud.services.lambda_ import TakenIn
+from ...cloud.services.lambda_ import PointedTo, TakenIn
 from ...cloud.services.stepfunctions import events as states
 from ...judge.findings import Finding, Outcome
 
@@ -35,6 +35,7 @@ MarkKind = Literal[
 ]  # fmt: skip
 
 FAILURES = ("failed", "timed out", "killed")
+_OF_RUNS = ("ran", "throttled", *FAILURES)
 _NOTICEABLE_SECONDS = 1
 
 
@@ -124,7 +125,14 @@ class Row:
         return work.is_harm and work.fate in ("let in", "wrong") and is_here
 
     def count(self, *kinds: str) -> int:
-        return sum(mark.kind in kinds for mark in self.marks)
+        """The runs that were given its pointer were no attempts at the record itself."""
+        of_pointer = sum(mark.kind in kinds for mark in self.marks_of_pointer)
+        return sum(mark.kind in kinds for mark in self.marks) - of_pointer
+
+    @property
+    def marks_of_pointer(self) -> list[Mark]:
+        ending = self.journey.ending
+        return _runs_after(self, ending.at) if isinstance(ending, PointedTo) else []
 
     @property
     def overlaps_itself(self) -> bool:
@@ -159,7 +167,7 @@ def rows_of(
         work = outcome.story.owners.get(row.journey.sent.message, "") if outcome else ""
         is_kept_out = work in works and works[work].fate == "kept out"  # so it reached no queue
         if outcome and (is_kept_out or row.journey in outcome.story.paths(work)):
-            row.work = works[work]
+            row.work = _found_on(row.journey, works[work], outcome)
             own = row.journey.hops[-1].message
             row.update = next((d.name for d in outcome.story.deliveries if own in d.tracks), None)
         if outcome and (row.work or (work and row.journey.sent.by)):
@@ -168,7 +176,33 @@ def rows_of(
                 row.rests_in = None if name_of(last) in outcome.story.polled else name_of(last)
         _follow(row, now)
         _show_blocking(row, *heads.get(id(row.journey), (0, -math.inf, "")))
+    _share_pointers(rows)
     return rows
+
+
+def _found_on(path: Journey, first: Finding, outcome: Outcome) -> Finding:
+    """The verdict tells of one harm to a piece, but each of its branches may have its own."""
+    if first.effect is None or first.effect.hangs_on(path):
+        return first
+    own = (harm for harm in outcome.at_places if harm.work == first.work)
+    return next((harm for harm in own if harm.effect and harm.effect.hangs_on(path)), first)
+
+
+def _share_pointers(rows: list[Row]) -> None:
+    """A pointer stands for its whole batch, though the trace has it on the first record's path."""
+    told = [(row, pointer) for row in rows for pointer in row.journey.of(PointedTo)]
+    firsts = {pointer.message: row for row, pointer in told}
+    for row, pointer in told:
+        if (first := firsts.get(pointer.pointer, row)) is not row:
+            row.marks += _runs_after(first, pointer.at)
+            row.runs += [run for run in first.runs if run[0] >= pointer.at < run[1]]
+    for row, pointer in told:
+        if row.work and row.work.fate in ("lost", "set aside", "stuck"):  # the run passed it over
+            row.marks = [m for m in row.marks if m.kind != "ran" or m.at <= pointer.at]
+
+
+def _runs_after(row: Row, moment: float) -> list[Mark]:
+    return [mark for mark in row.marks if mark.kind in _OF_RUNS and mark.at > moment]
 
 
 def branch_of(journey: Journey) -> str:

@@ -17,7 +17,7 @@ from ..drawing import lettering, style
 from ..drawing.picture import Picture
 from . import gauges, troubles
 from .findings import ending_of_line, finding, harm_in, is_just_waiting, sentence
-from .folding import Line, fold, label_of_line
+from .folding import Line, fold, labels_of
 from .requests import RequestLine, request_lines
 from .rows import Row, rows_of
 from .symbols import Pen
@@ -53,7 +53,7 @@ class _Panel:
     def labels(self) -> list[str]:
         if self.requests:
             return [_shortened(line.label) for line in self.requests]
-        return [_shortened(label) for label in [*map(label_of_line, self.lines), *self.alarms]]
+        return [_shortened(label) for label in [*labels_of(self.lines), *self.alarms]]
 
     @property
     def endings(self) -> list[str]:

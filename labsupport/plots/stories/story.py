@@ -41,7 +41,8 @@ def why(
     stories = request_stories(events, _name_in(message), outcome)
     unheard = objects.asides(events, _name_in(message))
     works = [f for f in outcome.findings if f.work.id == _name_in(message)] if outcome else []
-    found.sort(key=lambda row: row.work is None)  # the work's fate comes before any aside
+    # The fate that the verdict tells comes first, then other branches' own, then any aside.
+    found.sort(key=lambda row: (row.work is None, row.work not in works))
     if works and not (stories or (found and found[0].work)):
         stories = [f"{telling.name(works[0])} {telling.fate(works[0])}."]
     stories += [tell(row) for row in found[:_MOST_PATHS]]

@@ -1,6 +1,7 @@
 """The whole wallet: its game day, and what each of its safety nets is worth."""
 
 import io
+import json
 from collections.abc import Callable
 from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import dataclass, replace
@@ -236,6 +237,34 @@ def test_the_failing_hop_is_marked_on_a_picture_that_fits_the_page(model, net, m
     assert marked in picture.text
     assert picture.text.count("✗") == 1
     assert picture.figure.get_figwidth() <= style.WIDTH
+
+
+def marks(built, requirement_id):
+    requirement = REQUIREMENTS[requirement_id]
+    day = Scorecard(built, [(requirement, verdict_on(built, requirement_id))])
+    picture = day.diagram(requirement.part.name)
+    return [line.strip() for line in picture.text.splitlines() if "✗" in line]
+
+
+def test_too_few_receives_are_marked_on_the_redrive_policy(model):
+    def one_receive(queue):
+        policy = json.dumps({"deadLetterTargetArn": queue.dead_letter_queue, "maxReceiveCount": 1})
+        return replace(queue, attributes=queue.attributes | {"RedrivePolicy": policy})
+
+    [mark] = marks(changing("queues", named("sms"), one_receive)(model), "wallet-sms")
+    assert "sms-dlq" in mark
+    assert "maxReceiveCount 1" in mark
+
+
+def test_a_rule_with_a_wrong_pattern_is_marked_and_not_called_missing(model):
+    def misspelt(rule):
+        pattern = rule.settings["EventPattern"].replace("Root", "root")
+        return replace(rule, settings=rule.settings | {"EventPattern": pattern})
+
+    built = changing("rules", named("root-signed-in", "us-east-2"), misspelt)(model)
+    [mark] = marks(built, "wallet-root")
+    assert mark.startswith("rule root-signed-in")
+    assert "us-east-2" in mark
 
 
 def test_the_whole_wallet_fits_a_screen_and_loses_no_name(model):
