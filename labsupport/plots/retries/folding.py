@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 
 from ...cloud import trace
-from ...cloud.runtime.arns import name_of
+from ...cloud.runtime.arns import name_of, parse
 from .rows import FAILURES, Row
 
 MOST_LINES = 16
@@ -52,15 +52,21 @@ def fold(rows: list[Row]) -> list[Line]:
 
 def labels_of(lines: list[Line]) -> list[str]:
     """Namesakes are told apart by where each was sent, and failing that by their order."""
-    sent = [(line[0].label, name_of(line[0].journey.sent.where)) for line in lines]
+    sent = [(line[0].label, _sent_to(line[0])) for line in lines]
     places = Counter(label for label, _ in set(sent))
-    names = [f"{label} in {place}" if places[label] > 1 else label for label, place in sent]
+    names = [f"{label} in {to}" if to and places[label] > 1 else label for label, to in sent]
     namesakes, seen, labels = Counter(names), Counter[str](), []
     for name, line in zip(names, lines, strict=True):
         seen[name] += 1
         label = f"{name} #{seen[name]}" if namesakes[name] > 1 else name
         labels.append(f"{label} and {len(line) - 1:,} more" if line[1:] else label)
     return labels
+
+
+def _sent_to(row: Row) -> str | None:
+    """An API call is sent to no trail, and one that none logs is nowhere."""
+    where = row.journey.sent.where
+    return None if parse(where).service == "cloudtrail" else name_of(where)
 
 
 def _grouped(rows: list[Row], likeness: Callable[[Row], Hashable]) -> list[Line]:
