@@ -64,9 +64,9 @@ def labels_of(lines: list[Line]) -> list[str]:
 
 
 def _sent_to(row: Row) -> str | None:
-    """An API call is sent to no trail, and one that none logs is nowhere."""
+    """A branch's label names a place already, and an API call is sent to none."""
     where = row.journey.sent.where
-    return None if parse(where).service == "cloudtrail" else name_of(where)
+    return None if row.branch or parse(where).service == "cloudtrail" else name_of(where)
 
 
 def _grouped(rows: list[Row], likeness: Callable[[Row], Hashable]) -> list[Line]:
