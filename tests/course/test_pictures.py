@@ -46,11 +46,11 @@ def test_rows_of_one_piece_are_told_apart_by_place_and_then_by_number():
     verdict = attempt("start-once", solution("start-once"))
     labels = [label.partition(" ")[2] for label in rows(verdict.timeline())]
     assert labels == [
-        "in submissions #1",
-        "in identity-review #1",
-        "in submissions #2",
-        "in identity-review #2",
-        "in identity-review #3",
+        "(submissions) #1",
+        "(identity-review) #1",
+        "(submissions) #2",
+        "(identity-review) #2",
+        "(identity-review) #3",
     ]
 
 

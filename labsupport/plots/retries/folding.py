@@ -54,7 +54,7 @@ def labels_of(lines: list[Line]) -> list[str]:
     """Namesakes are told apart by where each was sent, and failing that by their order."""
     sent = [(line[0].label, _sent_to(line[0])) for line in lines]
     places = Counter(label for label, _ in set(sent))
-    names = [f"{label} in {to}" if to and places[label] > 1 else label for label, to in sent]
+    names = [f"{label} ({to})" if to and places[label] > 1 else label for label, to in sent]
     namesakes, seen, labels = Counter(names), Counter[str](), []
     for name, line in zip(names, lines, strict=True):
         seen[name] += 1
