@@ -1,9 +1,12 @@
 """Both views of a class of 100."""
 
+import pytest
+
 from tests.board.room import MARKUP, fill, serving, update
 from tests.browser.jupyterlab import _NO_TRAFFIC
 
 
+@pytest.mark.thorough
 def test_both_views_follow_the_class(chromium, tmp_path):
     from playwright.sync_api import expect, sync_playwright
 

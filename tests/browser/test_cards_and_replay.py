@@ -4,6 +4,7 @@ import json
 import re
 
 import nbformat
+import pytest
 
 from labsupport.grading import progress
 from tests.browser.jupyterlab import expect
@@ -36,6 +37,7 @@ CONTRAST = """element => {
 }"""
 
 
+@pytest.mark.thorough
 def test_a_learner_checks_replays_saves_and_comes_back(window, workspace):
     lab = opened(window, FILE, HEADING)
     lab.run_all()

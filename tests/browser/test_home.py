@@ -1,6 +1,7 @@
 """The home in real JupyterLab, across a restart of the kernel and of JupyterLab itself."""
 
 import nbformat
+import pytest
 
 from labsupport.course import INDEX_NOTEBOOK, lesson
 from tests.browser.jupyterlab import browser, course, expect
@@ -13,6 +14,7 @@ sns.subscribe(TopicArn=given.topic.arn, Protocol="sqs", Endpoint=queue)
 lambda_.create_event_source_mapping(EventSourceArn=queue, FunctionName=given.function.name)"""
 
 
+@pytest.mark.thorough
 def test_the_home_follows_the_learners_work_across_restarts(chromium, workspace, tmp_path):
     with course(workspace, tmp_path / "first") as address, browser(chromium, *address) as window:
         home = window.notebook(HOME).panel

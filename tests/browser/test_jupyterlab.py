@@ -1,5 +1,7 @@
 """The course in real JupyterLab. It is one test, since the start is most of its cost."""
 
+import pytest
+
 from labsupport import course
 from labsupport.course.lab15_self_check.draw import sittings
 from labsupport.grading import progress
@@ -19,6 +21,7 @@ NEW_PIXELS = f"""([image, seen]) => {{
 }}"""
 
 
+@pytest.mark.thorough
 def test_a_learner_runs_a_lab_explores_and_answers_questions(window, workspace):
     lab = open_and_run(window, "04")
     explore(lab.cell("explorer()"))

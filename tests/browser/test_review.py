@@ -21,6 +21,7 @@ def missed_last_week(workspace):
         saved.predictions["permission-removed"] = missed(6)
 
 
+@pytest.mark.thorough
 def test_what_is_due_is_asked_and_links_to_its_cell(missed_last_week, window):
     home = window.notebook("Event processing on AWS").panel
     expect(home).to_contain_text("Due for review: 2 questions.")

@@ -77,6 +77,7 @@ def graded(tmp_path_factory):
     return folder, handed, result
 
 
+@pytest.mark.thorough
 def test_each_learner_gets_the_expected_mark_and_a_bad_file_its_reason(graded):
     folder, handed, result = graded
     with (folder / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -92,6 +93,7 @@ def test_each_learner_gets_the_expected_mark_and_a_bad_file_its_reason(graded):
     assert (result.returncode, len(json.loads(result.stdout))) == (1, 30)
 
 
+@pytest.mark.thorough
 def test_the_feedback_has_each_verdict_in_full(graded):
     feedback = graded[0] / "feedback"
     assert len(list(feedback.iterdir())) == 30
@@ -100,6 +102,7 @@ def test_the_feedback_has_each_verdict_in_full(graded):
     assert "has no redrive policy" in " ".join(text.split())
 
 
+@pytest.mark.thorough
 def test_the_report_leads_with_the_commonest_mistake_and_keeps_names_as_text(graded):
     page = (graded[0] / "report.html").read_text(encoding="utf-8")
     assert page.partition("<li>")[2].split("</b>")[0].strip() == "<b>7 of 30"

@@ -35,6 +35,7 @@ def python(folder, *arguments, **variables):
     return subprocess.run([sys.executable, *arguments], capture_output=True, **options)
 
 
+@pytest.mark.thorough
 def test_a_lab_goes_from_scaffold_to_gradebook(tmp_path):
     variables, said = {}, ""
     for words in commands_on("own-labs.md"):

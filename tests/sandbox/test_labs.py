@@ -16,7 +16,6 @@ from tests.sandbox import neighbours, permissions
 from tests.sandbox.neighbours import BYSTANDER, CLASSMATE
 from tests.sandbox.served import ACCOUNT, SETTINGS
 
-ALWAYS = ("01",)
 IN_THE_ACCOUNT = [
     lesson
     for lesson in course.LESSONS
@@ -79,9 +78,8 @@ def check_from_start_to_teardown(lesson, tmp_path, monkeypatch):
 
 def over(lessons):
     every = os.environ.get("EVENTLAB_EVERY_SANDBOX_LAB") == "1"
-    slow = pytest.mark.thorough
-    marks = {lesson.id: () if every or lesson.id[:2] in ALWAYS else slow for lesson in lessons}
-    cases = [pytest.param(lesson, id=lesson.id, marks=marks[lesson.id]) for lesson in lessons]
+    marks = () if every else pytest.mark.thorough
+    cases = [pytest.param(lesson, id=lesson.id, marks=marks) for lesson in lessons]
     return pytest.mark.parametrize("lesson", cases)
 
 

@@ -36,6 +36,7 @@ def what_exists(monkeypatch):
         return neighbours.everything()
 
 
+@pytest.mark.thorough
 def test_it_reports_cleans_up_and_stays_within_its_price(tmp_path, monkeypatch):
     outsider("sqs").create_queue(QueueName="evlab-solo-abcdefgh-a-labs-work")
     before, calls = what_exists(monkeypatch), tmp_path / "calls.jsonl"

@@ -102,6 +102,7 @@ def test_a_mistake_fails_and_console_work_counts(start):
     assert lab.check("subscribe-function").passed
 
 
+@pytest.mark.thorough
 def test_the_timeline_is_the_accounts_and_days_pass_on_a_copy(start, capsys):
     lab = start("04")
     given, sqs = lab.stage("with-dlq"), outsider("sqs")

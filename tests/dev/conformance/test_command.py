@@ -66,6 +66,7 @@ def test_moto_cannot_connect_even_to_loopback():
             client.connect(ours.getsockname())
 
 
+@pytest.mark.thorough
 def test_an_account_gets_only_the_tests_that_fit_and_only_after_a_yes(point_at):
     with served.serving("--speed", "50") as url:
         point_at(url)

@@ -8,6 +8,7 @@ from tests.dev.scaffolds.clone import Clone
 from tests.dev.scaffolds.refusals import refusal
 
 
+@pytest.mark.thorough
 def test_a_new_lab_builds_and_is_graded_with_no_other_file_edited(tmp_path):
     clone = Clone(tmp_path / "clone")
     clone.run("labsupport", "dev", "new-lab", "97-odd-jobs")
